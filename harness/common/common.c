@@ -1,0 +1,90 @@
+#include "common/common.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static void say(const char *prefix, const char *format, va_list arguments) {
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    fflush(stdout);
+    fprintf(stderr, "scanbench: %s%s\n", prefix, message);
+}
+
+void refuse(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say("", format, arguments);
+    va_end(arguments);
+    exit(EXIT_USAGE);
+}
+
+void warn(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say("warning: ", format, arguments);
+    va_end(arguments);
+}
+
+char *installed_path(const char *relative) {
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    if (!program) refuse("cannot find my own files: /proc is not mounted");
+    g_autofree char *bin = g_path_get_dirname(program);
+    g_autofree char *root = g_path_get_dirname(bin);
+    return g_build_filename(root, relative, NULL);
+}
+
+void save_file(const char *path, const void *contents, size_t length) {
+    /* A rename would replace a device or a pipe, where the user meant to write to it. */
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        refuse("cannot save %s: it is not a regular file", path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_mkdir_with_parents(folder, 0777);
+    g_autoptr(GError) error = NULL;
+    if (!g_file_set_contents(path, contents, (gssize)length, &error))
+        refuse("cannot save %s: %s", path, error->message);
+}
+
+cJSON *json_get(const cJSON *object, const char *key) {
+    return cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
+const char *json_text(const cJSON *object, const char *key) {
+    const char *text = cJSON_GetStringValue(json_get(object, key));
+    return text ? text : "";
+}
+
+double json_number(const cJSON *object, const char *key) {
+    const cJSON *item = json_get(object, key);
+    return cJSON_IsNumber(item) ? item->valuedouble : 0;
+}
+
+bool json_flag(const cJSON *object, const char *key) {
+    return cJSON_IsTrue(json_get(object, key));
+}
+
+bool json_is(const cJSON *object, const char *key, const char *text) {
+    return g_str_equal(json_text(object, key), text);
+}
+
+bool json_lists(const cJSON *array, const char *text) {
+    const cJSON *item;
+    cJSON_ArrayForEach(item, array) {
+        if (g_strcmp0(cJSON_GetStringValue(item), text) == 0) return true;
+    }
+    return false;
+}
+
+void json_set(cJSON *object, const char *key, cJSON *value) {
+    if (json_get(object, key))
+        cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
+    else
+        cJSON_AddItemToObject(object, key, value);
+}
+
+void json_set_text(cJSON *object, const char *key, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_set(object, key, cJSON_CreateString(valid));
+}

@@ -1,0 +1,34 @@
+/* What every part of the program uses: exit codes, messages, its own files, and JSON access. */
+#pragma once
+
+#include <cJSON.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { EXIT_WELL = 0, EXIT_FAILED = 1, EXIT_USAGE = 2 };
+
+/* Prints "scanbench: ..." and exits with EXIT_USAGE: for bad input and missing set-up. */
+G_NORETURN void refuse(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* A path under the folder that holds bin/, lib/, share/ and include/. The caller frees it. */
+char *installed_path(const char *relative);
+
+/* Replaces the file by an atomic rename, making its folder if need be. Refuses on failure. */
+void save_file(const char *path, const void *contents, size_t length);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
+
+/* A member that is missing, or of another type, reads as NULL, "", 0 or false. */
+cJSON *json_get(const cJSON *object, const char *key);
+const char *json_text(const cJSON *object, const char *key);
+double json_number(const cJSON *object, const char *key);
+bool json_flag(const cJSON *object, const char *key);
+bool json_is(const cJSON *object, const char *key, const char *text);
+/* Whether an array of strings holds this one. */
+bool json_lists(const cJSON *array, const char *text);
+
+/* Adds or replaces a member, which then belongs to the object. */
+void json_set(cJSON *object, const char *key, cJSON *value);
+void json_set_text(cJSON *object, const char *key, const char *format, ...) G_GNUC_PRINTF(3, 4);

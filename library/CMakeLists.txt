@@ -1,0 +1,1 @@
+scanbench_add_all_subdirectories()

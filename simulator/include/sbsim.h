@@ -1,0 +1,55 @@
+/* What the simulator offers beside the CUDA runtime's own functions.
+ *
+ * A program that knows nothing of the simulator is steered through the environment:
+ *   SBSIM_SEED    the scheduler's seed, in decimal; 1 if unset
+ *   SBSIM_DETECT  "0" turns the race and definedness checks off
+ *   SBSIM_LOG     a file to append events to; if unset, reports go to standard error as text
+ *
+ * The log holds one JSON object a line, each written whole and as soon as it is known, so that it
+ * survives a crash or a kill:
+ *   {"event": "loaded", "device": {...}}       the first use of the runtime; see describe_device
+ *   {"event": "kernel"}                        the process launched its first kernel
+ *   {"event": "finding", "id": N, "finding": {...}}
+ *                                              as in docs/results.md, without "variant". A later
+ *                                              line with the same id (unique among processes)
+ *                                              replaces it, with a higher count
+ *   {"event": "error", "message": "..."}       something could not be simulated
+ */
+#ifndef SBSIM_H
+#define SBSIM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Memsets and copies count as launches, and their bytes count. Repeated turns of a wait loop
+ * count under `polls` and nowhere else. */
+typedef struct sbsim_counters {
+    uint64_t launches, global_bytes_read, global_bytes_written;
+    uint64_t warp_instructions, bank_conflicts, polls;
+    uint64_t default_stream_launches; /* those of `launches` that were put on a default stream */
+} sbsim_counters;
+
+/* For a program that loads the simulator itself. Strings stay the simulator's, and are valid
+ * until the next call of the same function. */
+typedef struct sbsim_control {
+    /* Sets the seed and starts the scheduler's random sequence again. Allowed at any time. */
+    void (*set_seed)(uint64_t seed);
+    /* Allowed while no memory is allocated. Bounds, alignment and deadlock are always checked. */
+    void (*set_detect)(bool detect);
+    /* Gives the allocation that holds `address` a name for reports. */
+    void (*name_buffer)(const void *address, const char *name);
+    /* The counts since the last call. */
+    sbsim_counters (*take_counters)(void);
+    /* The findings since the last call, as a JSON array. Once set_detect has been called, findings
+     * and errors wait here and are not printed. */
+    const char *(*take_findings)(void);
+    /* The first thing that could not be simulated since the last call, or NULL. */
+    const char *(*take_error)(void);
+    /* The fixed simulated device, as a JSON object with at least "name". */
+    const char *(*describe_device)(void);
+} sbsim_control;
+
+/* The real runtime lacks this symbol, which tells the two apart. */
+const sbsim_control *sbsim_get_control(void);
+
+#endif
