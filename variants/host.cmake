@@ -1,0 +1,1 @@
+scanbench_variant(cpu-serial cpu/cpu-serial.c)
