@@ -1,0 +1,121 @@
+/* The operators of plugin.h, for host and device code, and the way from an sb_call to a template.
+ *
+ * Each has a type Item, an identity(), and a call operator that takes the earlier item first.
+ */
+#ifndef SCANBENCH_OPERATORS_CUH
+#define SCANBENCH_OPERATORS_CUH
+
+#include <cuda_runtime_api.h>
+#include <limits>
+#include <math.h>
+#include <type_traits>
+
+#include <scanbench/plugin.h>
+
+namespace sb {
+
+namespace detail {
+
+template <typename T, typename Limits = std::numeric_limits<T>>
+constexpr T highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+
+template <typename T, typename Limits = std::numeric_limits<T>>
+constexpr T lowest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
+
+/* a < b, with -0 below +0. */
+template <typename T>
+__host__ __device__ bool below(T a, T b) {
+    if constexpr (std::is_floating_point_v<T>)
+        return (a < b) | ((a == b) & signbit(a));
+    else
+        return a < b;
+}
+
+} // namespace detail
+
+/* Sum and Affine wrap for unsigned T, which gives the right bits for signed data too. */
+template <typename T>
+struct Sum {
+    using Item = T;
+    __host__ __device__ static T identity() { return 0; }
+    __host__ __device__ T operator()(T a, T b) const { return a + b; }
+};
+
+/* In Min and Max a NaN wins: `a != a` picks a, and a failed comparison picks b. */
+template <typename T>
+struct Min {
+    using Item = T;
+    __host__ __device__ static T identity() { return detail::highest<T>; }
+    __host__ __device__ T operator()(T a, T b) const {
+        return (detail::below(a, b) | (a != a)) ? a : b;
+    }
+};
+
+template <typename T>
+struct Max {
+    using Item = T;
+    __host__ __device__ static T identity() { return detail::lowest<T>; }
+    __host__ __device__ T operator()(T a, T b) const {
+        return (detail::below(b, a) | (a != a)) ? a : b;
+    }
+};
+
+/* x -> a*x + b */
+template <typename T>
+struct alignas(2 * sizeof(T)) AffineMap {
+    T a, b;
+};
+
+template <typename T>
+struct Affine {
+    using Item = AffineMap<T>;
+    __host__ __device__ static Item identity() { return {1, 0}; }
+    __host__ __device__ Item operator()(Item first, Item second) const {
+        return {first.a * second.a, second.a * first.b + second.b};
+    }
+};
+
+namespace detail {
+
+template <template <typename> class Op, typename I32, typename I64, typename Body>
+int dispatch_type(uint32_t type, Body &body) {
+    switch (type) {
+    case SB_I32: return body(Op<I32>{});
+    case SB_U32: return body(Op<uint32_t>{});
+    case SB_I64: return body(Op<I64>{});
+    case SB_U64: return body(Op<uint64_t>{});
+    case SB_F32: return body(Op<float>{});
+    case SB_F64: return body(Op<double>{});
+    default: return cudaErrorInvalidValue;
+    }
+}
+
+} // namespace detail
+
+/* Returns body(op) for the call's type and operator, or cudaErrorInvalidValue if the operator is
+ * not in OPS. Signed sums and affine maps get the unsigned operator, so they share its kernels.
+ *
+ *     return sb::dispatch<SB_SUM | SB_MAX>(call, [&](auto op) { return launch(call, op); });
+ */
+template <uint32_t OPS = SB_SUM | SB_MIN | SB_MAX | SB_AFFINE, typename Body>
+int dispatch(const sb_call *call, Body body) {
+    using detail::dispatch_type;
+    if constexpr ((OPS & SB_SUM) != 0) {
+        if (call->op == SB_SUM) return dispatch_type<Sum, uint32_t, uint64_t>(call->type, body);
+    }
+    if constexpr ((OPS & SB_MIN) != 0) {
+        if (call->op == SB_MIN) return dispatch_type<Min, int32_t, int64_t>(call->type, body);
+    }
+    if constexpr ((OPS & SB_MAX) != 0) {
+        if (call->op == SB_MAX) return dispatch_type<Max, int32_t, int64_t>(call->type, body);
+    }
+    if constexpr ((OPS & SB_AFFINE) != 0) {
+        if (call->op == SB_AFFINE)
+            return dispatch_type<Affine, uint32_t, uint64_t>(call->type, body);
+    }
+    return cudaErrorInvalidValue;
+}
+
+} // namespace sb
+
+#endif
