@@ -6,6 +6,10 @@ endforeach()
 
 include(fast.cmake OPTIONAL)
 
+foreach(name cub thrust host-roundtrip)
+  scanbench_variant(${name} peers/${name}.cu)
+endforeach()
+
 foreach(name cuda-copy cuda-sum)
   scanbench_variant(${name} ceilings/${name}.cu)
 endforeach()

@@ -1,0 +1,77 @@
+/* cub::DeviceScan: the scan to beat on a GPU.
+ *
+ * Every form of the call is another kernel to compile. Sums, which the benchmarks are about, get
+ * the exact call that a user would write. The other operators always pass an initial value. */
+#include "cccl.cuh"
+
+#include <cub/device/device_scan.cuh>
+
+/* With a null workspace this only sets `bytes`. */
+template <typename Count, typename Op>
+static int device_scan(const sb_call *call, Op op, void *workspace, size_t &bytes) {
+    using Item = typename Op::Item;
+    const Item *in = (const Item *)call->in;
+    Item *out = (Item *)call->out;
+    const Count count = (Count)call->count;
+    const cudaStream_t stream = (cudaStream_t)call->stream;
+
+    if (call->mode == SB_EXCLUSIVE)
+        return cub::DeviceScan::ExclusiveScan(workspace, bytes, in, out, cccl_operator(op),
+                                              first_value(call, op), count, stream);
+    if constexpr (is_sum<Op> && sizeof(Count) == 4) {
+        if (!(call->features & SB_INIT))
+            return cub::DeviceScan::InclusiveSum(workspace, bytes, in, out, count, stream);
+    }
+    return cub::DeviceScan::InclusiveScanInit(workspace, bytes, in, out, cccl_operator(op),
+                                              first_value(call, op), count, stream);
+}
+
+/* The count's type sets that of CUB's offsets, and 32-bit ones take fewer registers. */
+static int scan(const sb_call *call, void *workspace, size_t &bytes) {
+    if (call->count > UINT32_MAX)
+        return sb::dispatch<SB_SUM>(
+            call, [&](auto op) { return device_scan<uint64_t>(call, op, workspace, bytes); });
+    return sb::dispatch(call,
+                        [&](auto op) { return device_scan<uint32_t>(call, op, workspace, bytes); });
+}
+
+static const char *unsupported(const sb_call *call) {
+    if (call->count > UINT32_MAX && call->op != SB_SUM)
+        return "only sums are built with 64-bit offsets, to keep the build short";
+    return nullptr;
+}
+
+static size_t workspace_bytes(const sb_call *call) {
+    size_t bytes = 0;
+    scan(call, nullptr, bytes);
+    return bytes;
+}
+
+static int run(const sb_call *call) {
+    size_t bytes = call->workspace_bytes;
+    /* No workspace means that the query failed, and CUB would take this call for another query. */
+    if (!call->workspace && call->count > 0) return cudaErrorInvalidValue;
+    return scan(call, call->workspace, bytes);
+}
+
+const sb_variant *scanbench_variant(uint32_t index) {
+    static const std::string summary = with_version("cub::DeviceScan");
+    static const sb_variant variant = {
+        .abi_version = SB_ABI_VERSION,
+        .struct_size = sizeof(sb_variant),
+        .name = "cub",
+        .summary = summary.c_str(),
+        .memory = SB_CUDA,
+        .types = SB_ALL_TYPES,
+        .ops = SB_SUM | SB_MIN | SB_MAX | SB_AFFINE,
+        .modes = SB_INCLUSIVE | SB_EXCLUSIVE,
+        .features = SB_IN_PLACE | SB_INIT | SB_UNALIGNED,
+        .traits = SB_PEER,
+        .run = run,
+        .workspace_bytes = workspace_bytes,
+        .unsupported = unsupported,
+        .tile_items = tile_items,
+        .boundary = boundary,
+    };
+    return index == 0 ? &variant : nullptr;
+}
