@@ -1,0 +1,143 @@
+/* JUnit XML: a suite for each results file, and a test for each case and external tool. */
+#include "present/curves.h"
+#include "present/present.h"
+#include "present/report.h"
+#include "present/text.h"
+
+typedef enum result { PASSED, FAILED, BROKE, SKIPPED, RESULT_COUNT } result;
+
+typedef struct suite {
+    GString *tests;
+    size_t tally[RESULT_COUNT];
+} suite;
+
+static void add_test(suite *into, const char *group, const char *name, result ending,
+                     const char *message, const char *details) {
+    static const char *const tags[] = {NULL, "failure", "error", "skipped"};
+    into->tally[ending]++;
+    add_markup(into->tests, "    <testcase classname=\"%s\" name=\"%s\">", group, name);
+    if (ending != PASSED)
+        add_markup(into->tests, "<%s message=\"%s\">%s</%s>", tags[ending], message, details,
+                   tags[ending]);
+    else if (*message)
+        add_markup(into->tests, "<system-out>%s</system-out>", message);
+    g_string_append(into->tests, "</testcase>\n");
+}
+
+static result result_of(const cJSON *entry) {
+    if (json_is(entry, "verdict", "pass")) return PASSED;
+    if (json_is(entry, "verdict", "skipped")) return SKIPPED;
+    return json_is(entry, "verdict", "wrong") || json_is(entry, "verdict", "finding") ? FAILED
+                                                                                      : BROKE;
+}
+
+static void describe_finding(GString *out, const cJSON *finding) {
+    g_string_append_printf(out, "%s: %s\n", json_text(finding, "kind"),
+                           json_text(finding, "message"));
+    const cJSON *locations = json_get(finding, "locations"), *place;
+    cJSON_ArrayForEach(place, locations) {
+        g_string_append_printf(out, "  %s:%.0f: %s\n", json_text(place, "file"),
+                               json_number(place, "line"), json_text(place, "text"));
+    }
+}
+
+static void add_case(suite *into, const cJSON *results, const cJSON *entry) {
+    const char *variant = json_text(entry, "variant");
+    result ending = result_of(entry);
+    g_autoptr(GString) message = g_string_new(""), details = g_string_new("");
+    if (ending == FAILED && !counts_as_failure(results, entry)) {
+        ending = PASSED;
+        g_string_append(message, "known fault, caught: ");
+    }
+    g_string_append(message, json_text(entry, "reason"));
+
+    static const char *const keys[] = {"verdict", "reason", "hint", "smallest_count", "repeat"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys) && ending != SKIPPED; i++) {
+        if (!json_get(entry, keys[i])) continue;
+        g_string_append_printf(details, "%s: ", keys[i]);
+        add_json_value(details, json_get(entry, keys[i]), "");
+        g_string_append_c(details, '\n');
+    }
+    const cJSON *findings = json_get(results, "findings"), *finding;
+    cJSON_ArrayForEach(finding, findings) {
+        if (json_is(entry, "verdict", "finding") && json_is(finding, "variant", variant))
+            describe_finding(details, finding);
+    }
+    g_autofree char *name = case_name(entry);
+    add_test(into, variant, name, ending, message->str, details->str);
+}
+
+/* A finding that belongs to no failed case is a failure of its own, as those of `sim` are. */
+static void add_finding(suite *into, const cJSON *results, const cJSON *finding) {
+    const char *variant = json_text(finding, "variant");
+    if (role_of(results, variant) == ROLE_FAULTY) return;
+    const cJSON *cases = json_get(results, "cases"), *entry;
+    cJSON_ArrayForEach(entry, cases) {
+        if (json_is(entry, "variant", variant) && json_is(entry, "verdict", "finding")) return;
+    }
+    g_autoptr(GString) details = g_string_new("");
+    describe_finding(details, finding);
+    g_autofree char *name = g_strndup(details->str, strcspn(details->str, "\n"));
+    add_test(into, *variant ? variant : "findings", name, FAILED, json_text(finding, "message"),
+             details->str);
+}
+
+/* `race` must catch each known-faulty variant that it ran. */
+static void add_known_fault(suite *into, const cJSON *results, const cJSON *variant) {
+    const char *name = json_text(variant, "name"), *kind = json_text(variant, "known_finding");
+    bool ran = false, caught = false;
+    const cJSON *cases = json_get(results, "cases"), *findings = json_get(results, "findings");
+    const cJSON *each;
+    cJSON_ArrayForEach(each, cases) {
+        ran |= json_is(each, "variant", name) && !json_is(each, "verdict", "skipped");
+    }
+    cJSON_ArrayForEach(each, findings) {
+        caught |= json_is(each, "variant", name) && (!*kind || json_is(each, "kind", kind));
+    }
+    if (ran)
+        add_test(into, name, "its known fault is caught", caught ? PASSED : FAILED,
+                 caught ? "" : "the known fault went uncaught", kind);
+}
+
+static void add_suite(GString *out, const cJSON *results) {
+    g_autoptr(GString) tests = g_string_new("");
+    suite made = {.tests = tests};
+    const cJSON *context = json_get(results, "context"), *each;
+    cJSON_ArrayForEach(each, json_get(results, "cases")) {
+        add_case(&made, results, each);
+    }
+    cJSON_ArrayForEach(each, json_get(results, "findings")) {
+        add_finding(&made, results, each);
+    }
+    cJSON_ArrayForEach(each, json_get(results, "variants")) {
+        if (json_is(context, "command", "race") &&
+            role_of(results, json_text(each, "name")) == ROLE_FAULTY)
+            add_known_fault(&made, results, each);
+    }
+    cJSON_ArrayForEach(each, json_get(results, "tools")) {
+        add_test(&made, "tools", json_text(each, "name"), result_of(each),
+                 json_text(each, "reason"), "");
+    }
+    if (cJSON_IsFalse(json_get(context, "complete")))
+        add_test(&made, "scanbench", "the run is complete", BROKE, "the run was cut short", "");
+
+    const size_t *tally = made.tally;
+    add_markup(out,
+               "  <testsuite name=\"scanbench %s on %s\" tests=\"%zu\" failures=\"%zu\" "
+               "errors=\"%zu\" skipped=\"%zu\">\n",
+               json_text(context, "command"), machine_name(results),
+               tally[PASSED] + tally[FAILED] + tally[BROKE] + tally[SKIPPED], tally[FAILED],
+               tally[BROKE], tally[SKIPPED]);
+    g_string_append_printf(out, "%s  </testsuite>\n", tests->str);
+}
+
+GString *junit_report(const results_file *files, size_t count) {
+    GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+    for (size_t i = 0; i < count; i++) add_suite(out, files[i].results);
+    return g_string_append(out, "</testsuites>\n");
+}
+
+void save_junit(const cJSON *results, const char *path) {
+    g_autoptr(GString) xml = junit_report(&(results_file){path, results}, 1);
+    save_file(path, xml->str, xml->len);
+}

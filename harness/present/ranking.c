@@ -1,0 +1,202 @@
+#include "present/ranking.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "present/present.h"
+#include "present/text.h"
+
+/* One variant at one count. */
+typedef struct standing {
+    const cJSON *entry;
+    role role;
+} standing;
+
+static int compare_numbers(double a, double b) {
+    return (a > b) - (a < b);
+}
+
+static int by_value(const void *left, const void *right) {
+    return compare_numbers(*(const double *)left, *(const double *)right);
+}
+
+/* Those that are ranked come first; then by time, or by traffic and instructions. */
+static int by_merit(const void *left, const void *right) {
+    const standing *a = left, *b = right;
+    const int order = (int)MAX(a->role, ROLE_PEER) - (int)MAX(b->role, ROLE_PEER);
+    if (order) return order;
+    if (is_timed(a->entry))
+        return compare_numbers(json_number(a->entry, "median_ns"),
+                               json_number(b->entry, "median_ns"));
+    const int traffic = compare_numbers(bytes_per_element(a->entry), bytes_per_element(b->entry));
+    return traffic ? traffic
+                   : compare_numbers(instructions_per_element(a->entry),
+                                     instructions_per_element(b->entry));
+}
+
+static GArray *standings_at(const contest *group, double count) {
+    GArray *standings = g_array_new(false, false, sizeof(standing));
+    for (guint i = 0; i < group->curves->len; i++) {
+        const curve *line = group->curves->pdata[i];
+        const standing each = {case_at(line, count), line->role};
+        if (each.entry) g_array_append_val(standings, each);
+    }
+    g_array_sort(standings, by_merit);
+    return standings;
+}
+
+/* The counts of a contest that are worth a table, rising and perhaps repeated. */
+typedef struct telling_counts {
+    double smallest, middle, common, largest; /* common: the largest that most variants reached */
+} telling_counts;
+
+static telling_counts choose_counts(const contest *group) {
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(double));
+    for (guint i = 0; i < group->curves->len; i++) {
+        const curve *line = group->curves->pdata[i];
+        if (is_ceiling(line->role) && i > 0) break;
+        for (guint j = 0; j < line->cases->len; j++) {
+            const double count = json_number(line->cases->pdata[j], "count");
+            g_array_append_val(all, count);
+        }
+    }
+    g_array_sort(all, by_value);
+    double *counts = &g_array_index(all, double, 0), common = 0;
+    guint distinct = 0, repeats = 0, most = 0;
+    for (guint i = 0; i < all->len; i++) {
+        repeats = distinct > 0 && counts[i] == counts[distinct - 1] ? repeats + 1 : 1;
+        if (repeats == 1) counts[distinct++] = counts[i];
+        if (repeats >= most) common = counts[distinct - 1];
+        most = MAX(most, repeats);
+    }
+    const double middle = counts[distinct / 2];
+    return (telling_counts){counts[0], MIN(middle, common), common, counts[distinct - 1]};
+}
+
+static void start_row(table *grid, const standing *each, bool first) {
+    if (first) table_break(grid);
+    table_row(grid, each->role == ROLE_FAULTY ? "faulty" : is_ceiling(each->role) ? "ceiling" : "");
+    table_text(grid, first ? count_figure(json_number(each->entry, "count")).text : "");
+}
+
+/* A ratio with a missing part is left blank. */
+static void add_ratio(table *grid, double value, double base) {
+    if (base > 0 && isfinite(value / base))
+        table_cell(grid, "%.2fx", value / base);
+    else
+        table_text(grid, "");
+}
+
+static void add_percentage(table *grid, const cJSON *entry, const char *key, int decimals) {
+    if (cJSON_IsNumber(json_get(entry, key)))
+        table_cell(grid, "%.*f%%", decimals, 100 * json_number(entry, key));
+    else
+        table_text(grid, "");
+}
+
+static void add_notes(table *grid, const standing *each) {
+    const char *notes[] = {
+        role_label(each->role),
+        json_is(each->entry, "verdict", "pass") ? "" : json_text(each->entry, "verdict"),
+        json_flag(each->entry, "noisy") ? "noisy" : ""};
+    g_autoptr(GString) text = g_string_new("");
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+        if (*notes[i]) g_string_append_printf(text, "%s%s", text->len ? ", " : "", notes[i]);
+    table_text(grid, text->str);
+}
+
+static void add_timed_rows(table *grid, const contest *group, double count) {
+    g_autoptr(GArray) array = standings_at(group, count);
+    const standing *standings = &g_array_index(array, standing, 0);
+    const cJSON *peer = NULL;
+    for (guint i = 0; i < array->len && !peer; i++)
+        if (standings[i].role == ROLE_PEER) peer = standings[i].entry;
+
+    for (guint i = 0; i < array->len; i++) {
+        const cJSON *entry = standings[i].entry, *error = json_get(entry, "float_error");
+        const double median = json_number(entry, "median_ns");
+        start_row(grid, &standings[i], i == 0);
+        if (standings[i].role <= ROLE_PEER)
+            table_cell(grid, "%u", i + 1);
+        else
+            table_text(grid, "-");
+        table_text(grid, json_text(entry, "variant"));
+        table_text(grid, time_figure(median).text);
+        add_percentage(grid, entry, "spread", 1);
+        table_text(grid, plain_figure(gigaelements_per_second(entry)).text);
+        table_text(grid,
+                   json_get(entry, "bytes") ? plain_figure(gigabytes_per_second(entry)).text : "");
+        add_percentage(grid, entry, "share_of_copy", 0);
+        add_ratio(grid, json_number(peer, "median_ns"), peer ? median : 0);
+        table_text(grid, cJSON_IsNumber(error) ? plain_figure(error->valuedouble).text : "");
+        add_notes(grid, &standings[i]);
+    }
+}
+
+static void add_counted_rows(table *grid, const contest *group, double count) {
+    g_autoptr(GArray) array = standings_at(group, count);
+    const standing *standings = &g_array_index(array, standing, 0);
+    const cJSON *cub = NULL;
+    for (guint i = 0; i < array->len; i++)
+        if (json_is(standings[i].entry, "variant", "cub")) cub = standings[i].entry;
+
+    for (guint i = 0; i < array->len; i++) {
+        const cJSON *entry = standings[i].entry, *counters = json_get(entry, "counters");
+        start_row(grid, &standings[i], i == 0);
+        table_text(grid, json_text(entry, "variant"));
+        table_cell(grid, "%.0f", json_number(counters, "launches"));
+        table_cell(grid, "%.2f", bytes_per_element(entry));
+        add_ratio(grid, bytes_per_element(entry), cub ? bytes_per_element(cub) : 0);
+        table_text(grid, plain_figure(instructions_per_element(entry)).text);
+        add_ratio(grid, instructions_per_element(entry), cub ? instructions_per_element(cub) : 0);
+        table_text(grid, plain_figure(json_number(counters, "bank_conflicts") / count).text);
+        add_notes(grid, &standings[i]);
+    }
+}
+
+table *contest_table(const contest *group) {
+    const telling_counts at = choose_counts(group);
+    if (group->simulated) {
+        table *grid = table_new(">count|variant|>launches|>bytes/elem|>vs cub|>instr/elem|>vs cub|"
+                                ">conflicts/elem|");
+        add_counted_rows(grid, group, at.common);
+        if (at.largest > at.common) add_counted_rows(grid, group, at.largest);
+        return grid;
+    }
+    table *grid = table_new(">count|>rank|variant|>median|>spread|>Gelem/s|>GB/s|>of copy|>vs peer|"
+                            ">float error|");
+    const double counts[] = {at.smallest, at.middle, at.common, at.largest};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (i == 0 || counts[i] > counts[i - 1]) add_timed_rows(grid, group, counts[i]);
+    return grid;
+}
+
+const char *contest_legend(bool simulated) {
+    return simulated
+               ? "These are counts for one call, not times: bytes of global memory read and "
+                 "written, warp\ninstructions, and shared-memory bank conflicts. Memsets and "
+                 "copies count as launches."
+               : "spread: interquartile range over the median. of copy: bytes a second, as a share "
+                 "of the copy's.\nvs peer: speed over that of the fastest peer. float error: in "
+                 "roundoffs of the largest sum.";
+}
+
+const cJSON *contest_winner(const contest *group) {
+    if (group->simulated) return NULL;
+    g_autoptr(GArray) standings = standings_at(group, choose_counts(group).largest);
+    const standing *first = &g_array_index(standings, standing, 0);
+    return first->role <= ROLE_PEER ? first->entry : NULL;
+}
+
+void print_summary(const cJSON *results) {
+    g_autoptr(GPtrArray) contests = gather_contests(results);
+    for (guint i = 0; i < contests->len; i++) {
+        const contest *group = contests->pdata[i];
+        const contest *next = i + 1 < contests->len ? contests->pdata[i + 1] : NULL;
+        g_autoptr(table) grid = contest_table(group);
+        printf("\n%s on %s\n", group->problem, device_label(group));
+        table_print(grid);
+        if (!next || next->simulated != group->simulated)
+            printf("\n%s\n", contest_legend(group->simulated));
+    }
+}
