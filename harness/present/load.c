@@ -207,3 +207,16 @@ cJSON *load_results(const char *path) {
     validate_members(results, top_fields, g_string_append(place, " is not a valid results file: "));
     return results;
 }
+
+static void free_results(void *results) {
+    cJSON_Delete(results);
+}
+
+GPtrArray *load_all_results(char *const *paths, size_t count) {
+    GPtrArray *loaded = g_ptr_array_new_with_free_func(free_results);
+    for (size_t i = 0; i < count; i++) {
+        g_ptr_array_add(loaded, load_results(paths[i]));
+        add_copy_shares(loaded->pdata[i]); /* a run that was cut short may lack them */
+    }
+    return loaded;
+}

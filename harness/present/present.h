@@ -7,6 +7,8 @@ enum { RESULTS_SCHEMA = 1, RESULTS_LIMIT_MIB = 256 };
 
 /* Reads and validates a results file, or refuses it and names the cause. */
 cJSON *load_results(const char *path);
+/* The same for several files, in order, with their shares of the copy set. */
+GPtrArray *load_all_results(char *const *paths, size_t count);
 
 /* Sets share_of_copy on each timed case that has a copy ceiling to stand against. */
 void add_copy_shares(cJSON *results);

@@ -1,0 +1,14 @@
+# Draws results files through gnuplot, as SVG and PNG in the folder of each:
+#
+#   make -f Makefile.plot                       every file in results/ and its folders
+#   make -f Makefile.plot RESULTS=mine.json     this one
+
+SCANBENCH ?= build/bin/scanbench
+RESULTS ?= $(wildcard results/*.json results/*/*.json)
+
+.PHONY: plot
+plot:
+	@test -n "$(RESULTS)" || { echo "No results to plot: run 'make bench' first." >&2; exit 2; }
+	@for file in $(RESULTS); do \
+	    "$(SCANBENCH)" plot "$$file" --out "$$(dirname "$$file")" || exit; \
+	done

@@ -1,0 +1,23 @@
+/* Tells a change in speed from noise, given two runs of the same cases. */
+#pragma once
+
+#include "common/common.h"
+
+typedef enum drift { DRIFT_NONE, DRIFT_UNSURE, DRIFT_SLOWER, DRIFT_FASTER } drift;
+
+/* One case, timed in both runs. */
+typedef struct timed_pair {
+    const cJSON *old, *new;
+    /* judge_drift sets the rest. */
+    double ratio; /* of the medians, new over old */
+    double p;     /* of the samples, if they came from one distribution */
+    drift drift;
+} timed_pair;
+
+/* `threshold` is the ratio, above 1, from which a change matters. Returns the ratio that this
+ * pair of runs demands of a case which moved alone. */
+double judge_drift(timed_pair *pairs, size_t count, double threshold);
+
+/* The two-sided Mann-Whitney U test on two arrays of numbers, by the normal approximation with
+ * corrections for ties and continuity. */
+double rank_sum_p(const cJSON *left, const cJSON *right);

@@ -1,0 +1,235 @@
+/* One self-contained page: no script, and nothing fetched. */
+#include "present/chart.h"
+#include "present/ranking.h"
+#include "present/report.h"
+#include "present/text.h"
+
+/* Beyond these, failures are only counted, and contests start folded. */
+enum { LISTED_FAILURES = 100, OPEN_CONTESTS = 6 };
+
+static void add_table(GString *out, const char *heading, const table *grid) {
+    if (table_length(grid) == 0) return;
+    add_markup(out, "<h3>%s</h3>\n", heading);
+    table_to_html(grid, out);
+}
+
+static void add_status(GString *out, const cJSON *results) {
+    size_t passed = 0, failed = 0, skipped = 0, known = 0, findings = 0;
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(results, "cases")) {
+        if (json_is(each, "verdict", "pass"))
+            passed++;
+        else if (json_is(each, "verdict", "skipped"))
+            skipped++;
+        else if (counts_as_failure(results, each))
+            failed++;
+        else
+            known++;
+    }
+    cJSON_ArrayForEach(each, json_get(results, "findings")) {
+        findings += role_of(results, json_text(each, "variant")) != ROLE_FAULTY;
+    }
+    const bool cut_short = cJSON_IsFalse(json_get(json_get(results, "context"), "complete"));
+    const char *mood = failed || findings               ? " bad"
+                       : cut_short || !(passed + known) ? " unsure"
+                                                        : "";
+    add_markup(out, "<p class=\"status%s\">Cases: %zu passed, %zu failed, %zu skipped", mood,
+               passed, failed, skipped);
+    if (known) add_markup(out, ", and %zu showed a known fault", known);
+    if (findings) add_markup(out, ". Unexpected findings: %zu", findings);
+    add_markup(out, ".%s</p>\n", cut_short ? " The run was cut short." : "");
+}
+
+static void add_context(GString *out, const results_file *file) {
+    static const char *const facts[][2] = {{"command_line", "Command"},
+                                           {"date", "Date"},
+                                           {"cpu", "CPU"},
+                                           {"gpu", "GPU"},
+                                           {"simulated_device", "Simulated device"},
+                                           {"version", "Version"},
+                                           {"commit", "Commit"},
+                                           {"compilers", "Compilers"},
+                                           {"seed", "Seed"},
+                                           {"cache", "Cache"}};
+    add_markup(out, "<dl><dt>File</dt><dd>%s</dd>\n", file->path);
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        const cJSON *value = json_get(json_get(file->results, "context"), facts[i][0]);
+        g_autoptr(GString) text = g_string_new("");
+        add_json_value(text, cJSON_IsObject(value) ? json_get(value, "name") : value, " ");
+        if (text->len) add_markup(out, "<dt>%s</dt><dd>%s</dd>\n", facts[i][1], text->str);
+    }
+    g_string_append(out, "</dl>\n");
+}
+
+static void add_failures(GString *out, const cJSON *results) {
+    size_t failures = 0;
+    const cJSON *entry;
+    cJSON_ArrayForEach(entry, json_get(results, "cases")) {
+        if (!counts_as_failure(results, entry) || ++failures > LISTED_FAILURES) continue;
+        if (failures == 1) g_string_append(out, "<h3>Failures</h3>\n");
+        g_autofree char *name = case_name(entry);
+        add_markup(out, "<div class=\"finding\"><p><b>%s</b>: %s</p><p>%s</p>",
+                   json_text(entry, "verdict"), name, json_text(entry, "reason"));
+        if (*json_text(entry, "hint")) add_markup(out, "<p>%s</p>", json_text(entry, "hint"));
+        if (json_get(entry, "smallest_count"))
+            add_markup(out, "<p>The smallest count found to fail is %.0f.</p>",
+                       json_number(entry, "smallest_count"));
+        if (*json_text(entry, "repeat"))
+            add_markup(out, "<pre>%s</pre>", json_text(entry, "repeat"));
+        g_string_append(out, "</div>\n");
+    }
+    if (failures > LISTED_FAILURES)
+        add_markup(out, "<p>And %zu more: <code>--csv</code> lists every case.</p>\n",
+                   failures - LISTED_FAILURES);
+}
+
+static void add_location(GString *out, const cJSON *place) {
+    g_autoptr(GString) who =
+        g_string_new(json_flag(place, "caller") ? "inlined from" : json_text(place, "access"));
+    if (json_get(place, "thread")) {
+        add_json_value(g_string_append(who, " by thread ("), json_get(place, "thread"), ", ");
+        add_json_value(g_string_append(who, ") of block ("), json_get(place, "block"), ", ");
+        g_string_append(who, ") at");
+    }
+    add_markup(out, "<p class=\"note\">%s <code>%s:%.0f</code></p>", who->str,
+               json_text(place, "file"), json_number(place, "line"));
+    if (*json_text(place, "text")) add_markup(out, "<pre>%s</pre>\n", json_text(place, "text"));
+}
+
+static void add_findings(GString *out, const cJSON *results) {
+    const cJSON *findings = json_get(results, "findings"), *finding, *place;
+    if (cJSON_GetArraySize(findings)) g_string_append(out, "<h3>Findings</h3>\n");
+    cJSON_ArrayForEach(finding, findings) {
+        const char *variant = json_text(finding, "variant");
+        const bool known = role_of(results, variant) == ROLE_FAULTY;
+        add_markup(out, "<div class=\"finding%s\"><p><b>%s</b> in %s%s</p><p>%s</p>\n",
+                   known ? " known" : "", json_text(finding, "kind"),
+                   *variant ? variant : "the program", known ? " (known faulty)" : "",
+                   json_text(finding, "message"));
+        cJSON_ArrayForEach(place, json_get(finding, "locations")) {
+            add_location(out, place);
+        }
+        if (*json_text(finding, "report"))
+            add_markup(out, "<details><summary>The whole report</summary><pre>%s</pre></details>",
+                       json_text(finding, "report"));
+        g_string_append(out, "</div>\n");
+    }
+}
+
+static void add_contests(GString *out, const cJSON *results) {
+    g_autoptr(GPtrArray) contests = gather_contests(results);
+    for (guint i = 0; i < contests->len; i++) {
+        const contest *group = contests->pdata[i];
+        add_markup(out, "<details%s><summary>%s on %s</summary>\n",
+                   i < OPEN_CONTESTS ? " open" : "", group->problem, device_label(group));
+        g_autoptr(table) grid = contest_table(group);
+        table_to_html(grid, out);
+        add_markup(out, "<p class=\"note\">%s</p>\n", contest_legend(group->simulated));
+        g_autoptr(GPtrArray) charts = contest_charts(results, group);
+        for (guint j = 0; j < charts->len; j++) chart_to_svg(charts->pdata[j], out);
+        g_string_append(out, "</details>\n");
+    }
+}
+
+static void add_tools(GString *out, const cJSON *results) {
+    g_autoptr(table) grid = table_new("tool|verdict|reason");
+    const cJSON *tool;
+    cJSON_ArrayForEach(tool, json_get(results, "tools")) {
+        table_row(grid, "");
+        table_text(grid, json_text(tool, "name"));
+        table_text(grid, json_text(tool, "verdict"));
+        table_text(grid, json_text(tool, "reason"));
+    }
+    add_table(out, "External checkers", grid);
+}
+
+static void add_variant_row(table *grid, const cJSON *results, const cJSON *variant) {
+    const char *name = json_text(variant, "name"), *skip_reason = "";
+    size_t cases = 0, passed = 0, skipped = 0;
+    double error = -1;
+    const cJSON *entry;
+    cJSON_ArrayForEach(entry, json_get(results, "cases")) {
+        if (!json_is(entry, "variant", name)) continue;
+        cases++;
+        passed += json_is(entry, "verdict", "pass");
+        if (json_is(entry, "verdict", "skipped") && skipped++ == 0)
+            skip_reason = json_text(entry, "reason");
+        if (json_get(entry, "float_error")) error = MAX(error, json_number(entry, "float_error"));
+    }
+    g_autoptr(GString) traits = g_string_new("");
+    add_json_value(traits, json_get(variant, "traits"), ", ");
+    table_break(grid);
+    table_row(grid, role_of(results, name) == ROLE_FAULTY ? "faulty" : "");
+    table_text(grid, name);
+    table_text(grid, json_text(variant, "summary"));
+    table_text(grid, traits->str);
+    table_cell(grid, "%zu of %zu", passed, cases);
+    table_text(grid, error < 0 ? "" : plain_figure(error).text);
+    if (skipped) table_cell(grid, "%zu, the first because: %s", skipped, skip_reason);
+}
+
+static void add_variants(GString *out, const cJSON *results) {
+    g_autoptr(table) grid = table_new("variant|summary|traits|>passed|>worst float error|skipped");
+    const cJSON *variant;
+    cJSON_ArrayForEach(variant, json_get(results, "variants")) {
+        add_variant_row(grid, results, variant);
+    }
+    add_table(out, "Variants", grid);
+}
+
+static void add_winners(table *grid, const cJSON *results) {
+    g_autoptr(GPtrArray) contests = gather_contests(results);
+    table_break(grid);
+    for (guint i = 0; i < contests->len; i++) {
+        const contest *group = contests->pdata[i];
+        const cJSON *winner = contest_winner(group);
+        if (!winner) continue;
+        table_row(grid, "");
+        table_text(grid, machine_name(results));
+        table_cell(grid, "%s, %s", group->device, group->problem);
+        table_text(grid, count_figure(json_number(winner, "count")).text);
+        table_text(grid, json_text(winner, "variant"));
+        table_text(grid, plain_figure(gigaelements_per_second(winner)).text);
+        if (json_get(winner, "share_of_copy"))
+            table_cell(grid, "%.0f%%", 100 * json_number(winner, "share_of_copy"));
+    }
+}
+
+static void add_overview(GString *out, const results_file *files, size_t count) {
+    g_autoptr(table) grid = table_new("machine|problem|>count|fastest|>Gelem/s|>of copy");
+    g_string_append(out, "<nav>");
+    for (size_t i = 0; i < count; i++) {
+        add_winners(grid, files[i].results);
+        if (count > 1) add_markup(out, "<a href=\"#file-%zu\">%s</a> ", i + 1, files[i].path);
+    }
+    g_string_append(out, "</nav>\n");
+    add_table(out, "The fastest scan at the largest count", grid);
+}
+
+GString *html_report(const results_file *files, size_t count) {
+    g_autofree char *style_path = installed_path("share/scanbench/report/report.css");
+    g_autofree char *style = NULL;
+    g_autoptr(GError) error = NULL;
+    if (!g_file_get_contents(style_path, &style, NULL, &error)) refuse("%s", error->message);
+
+    GString *out = g_string_new("");
+    g_string_printf(out,
+                    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/>\n"
+                    "<meta name=\"viewport\" content=\"width=device-width\"/>\n"
+                    "<title>scanbench report</title>\n<style>\n%s</style></head>\n"
+                    "<body><h1>scanbench report</h1>\n",
+                    style);
+    add_overview(out, files, count);
+    for (size_t i = 0; i < count; i++) {
+        const cJSON *results = files[i].results;
+        add_markup(out, "<h2 id=\"file-%zu\">%s</h2>\n", i + 1, machine_name(results));
+        add_status(out, results);
+        add_context(out, &files[i]);
+        add_failures(out, results);
+        add_findings(out, results);
+        add_tools(out, results);
+        add_contests(out, results);
+        add_variants(out, results);
+    }
+    return g_string_append(out, "</body></html>\n");
+}
