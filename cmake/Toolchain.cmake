@@ -26,19 +26,61 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
 
-set(SCANBENCH_HAVE_CUDA OFF)
-if(SCANBENCH_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
-  if(CMAKE_CUDA_COMPILER)
-    set(SCANBENCH_HAVE_CUDA ON)
-    if(NOT CMAKE_CUDA_ARCHITECTURES)
-      set(CMAKE_CUDA_ARCHITECTURES 90)
+# The first nvcc of CUDA 13, whose runtime the simulator stands in for. scripts/setup looks in the
+# same places.
+function(scanbench_find_nvcc result)
+  find_program(on_path nvcc NO_CACHE)
+  foreach(nvcc IN ITEMS "$ENV{CUDACXX}" "${on_path}" /usr/local/cuda/bin/nvcc
+                        "${PROJECT_SOURCE_DIR}/.toolchain/cuda/bin/nvcc")
+    execute_process(COMMAND "${nvcc}" --version OUTPUT_VARIABLE version ERROR_QUIET)
+    if(version MATCHES "release 13\\.")
+      set(${result} "${nvcc}" PARENT_SCOPE)
+      return()
     endif()
-    # The simulator can stand in for the shared runtime only.
-    set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
-    enable_language(CUDA)
-    find_package(CUDAToolkit REQUIRED)
-    add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+  endforeach()
+endfunction()
+
+# The GPUs that are present and that nvcc knows, or else sm_90. A bare number gives both machine
+# code and PTX. CMake's own `native` gives no PTX, and fails without a GPU.
+function(scanbench_find_architectures result)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE present ERROR_QUIET TIMEOUT 30)
+  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+  string(REGEX MATCHALL "[0-9]+" known "${known}")
+  string(REPLACE "." "" present "${present}")
+  set(found "")
+  foreach(architecture ${known})
+    if("\n${present}" MATCHES "\n${architecture}\n")
+      list(APPEND found ${architecture})
+    endif()
+  endforeach()
+  if(NOT found)
+    set(found 90)
   endif()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+if(SCANBENCH_CUDA AND NOT CMAKE_CUDA_COMPILER)
+  scanbench_find_nvcc(CMAKE_CUDA_COMPILER)
 endif()
+
+set(SCANBENCH_HAVE_CUDA OFF)
+if(SCANBENCH_CUDA AND CMAKE_CUDA_COMPILER)
+  set(SCANBENCH_HAVE_CUDA ON)
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    scanbench_find_architectures(architectures)
+    set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "CUDA architectures")
+  endif()
+  # The simulator can stand in for the shared runtime only.
+  set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 13 REQUIRED)
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+  message(STATUS "CUDA: ${CMAKE_CUDA_COMPILER}, for architecture ${CMAKE_CUDA_ARCHITECTURES}")
+elseif(SCANBENCH_CUDA)
+  message(WARNING "There is no nvcc of CUDA 13, so the CUDA variants, the simulator and the "
+                  "examples are LEFT OUT. scripts/setup says how to get it; it needs no GPU.")
+endif()
+
+# An installed program or plugin finds lib/ from wherever the tree has moved to.
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib $ORIGIN/.. $ORIGIN/../.. ${CUDAToolkit_LIBRARY_DIR})

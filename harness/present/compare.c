@@ -11,14 +11,14 @@
 #include "present/text.h"
 
 typedef struct comparison {
-    const cJSON *old, *new;
+    const cJSON *older, *newer;
     double time_ratio, count_ratio; /* the thresholds */
     GArray *timed;                  /* timed_pair */
     table *verdicts, *counts;
     size_t compared, counted, vanished, added, regressions;
 } comparison;
 
-static void warn_of_differences(const cJSON *old, const cJSON *new) {
+static void warn_of_differences(const cJSON *older, const cJSON *newer) {
     static const char *const facts[][2] = {
         {"machine", "machines differ, so times may not be comparable"},
         {"cpu", "machines' processors differ"},
@@ -29,15 +29,15 @@ static void warn_of_differences(const cJSON *old, const cJSON *new) {
         {"threads", "--threads differ"},
         {"cache", "--cache settings differ"}};
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
-        const cJSON *before = json_get(json_get(old, "context"), facts[i][0]);
-        const cJSON *after = json_get(json_get(new, "context"), facts[i][0]);
+        const cJSON *before = json_get(json_get(older, "context"), facts[i][0]);
+        const cJSON *after = json_get(json_get(newer, "context"), facts[i][0]);
         if (!before || !after || cJSON_Compare(before, after, true)) continue;
         g_autofree char *was = cJSON_PrintUnformatted(before), *is = cJSON_PrintUnformatted(after);
         warn("the %s: %s and %s", facts[i][1], was, is);
     }
-    if (cJSON_IsFalse(json_get(json_get(old, "context"), "complete")))
+    if (cJSON_IsFalse(json_get(json_get(older, "context"), "complete")))
         warn("the old run was cut short");
-    if (cJSON_IsFalse(json_get(json_get(new, "context"), "complete")))
+    if (cJSON_IsFalse(json_get(json_get(newer, "context"), "complete")))
         warn("the new run was cut short");
 }
 
@@ -48,36 +48,36 @@ static void start_row(table *grid, const cJSON *entry) {
 }
 
 /* Either case may be missing. A failure counts unless the old run had one there too. */
-static void compare_verdicts(comparison *state, const cJSON *old, const cJSON *new) {
-    const bool failed = old && counts_as_failure(state->old, old);
-    const bool fails = new &&counts_as_failure(state->new, new);
-    if (!old && !fails) return;
-    if (json_is(new, "verdict", json_text(old, "verdict")) && failed == fails && !fails) return;
+static void compare_verdicts(comparison *state, const cJSON *older, const cJSON *newer) {
+    const bool failed = older && counts_as_failure(state->older, older);
+    const bool fails = newer && counts_as_failure(state->newer, newer);
+    if (!older && !fails) return;
+    if (json_is(newer, "verdict", json_text(older, "verdict")) && failed == fails && !fails) return;
     state->regressions += fails && !failed;
 
-    start_row(state->verdicts, new ? new : old);
-    table_text(state->verdicts, old ? json_text(old, "verdict") : "absent");
-    table_text(state->verdicts, new ? json_text(new, "verdict") : "absent");
-    const bool unchecked = !new || json_is(new, "verdict", "skipped");
+    start_row(state->verdicts, newer ? newer : older);
+    table_text(state->verdicts, older ? json_text(older, "verdict") : "absent");
+    table_text(state->verdicts, newer ? json_text(newer, "verdict") : "absent");
+    const bool unchecked = !newer || json_is(newer, "verdict", "skipped");
     table_text(state->verdicts, fails       ? (failed ? "still fails" : "WORSE")
                                 : unchecked ? "no longer checked"
                                 : failed    ? "better"
                                             : "");
-    table_text(state->verdicts, json_text(new, "reason"));
+    table_text(state->verdicts, json_text(newer, "reason"));
 }
 
 /* Polls are left out: they are the scheduler's doing. */
-static void compare_counts(comparison *state, const cJSON *old, const cJSON *new) {
+static void compare_counts(comparison *state, const cJSON *older, const cJSON *newer) {
     static const char *const keys[] = {"launches", "global_bytes_read", "global_bytes_written",
                                        "warp_instructions", "bank_conflicts"};
     bool worse = false;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const double before = json_number(json_get(old, "counters"), keys[i]);
-        const double after = json_number(json_get(new, "counters"), keys[i]);
+        const double before = json_number(json_get(older, "counters"), keys[i]);
+        const double after = json_number(json_get(newer, "counters"), keys[i]);
         if (before == after) continue;
         const bool more = after > before * state->count_ratio;
         worse |= more;
-        start_row(state->counts, new);
+        start_row(state->counts, newer);
         table_text(state->counts, keys[i]);
         table_cell(state->counts, "%.0f", before);
         table_cell(state->counts, "%.0f", after);
@@ -93,31 +93,32 @@ static void compare_counts(comparison *state, const cJSON *old, const cJSON *new
     state->regressions += worse;
 }
 
-static void compare_case(comparison *state, const cJSON *old, const cJSON *new) {
-    compare_verdicts(state, old, new);
-    state->added += !old;
-    state->vanished += !new;
-    if (!old || !new || json_is(new, "verdict", "skipped")) return;
+static void compare_case(comparison *state, const cJSON *older, const cJSON *newer) {
+    compare_verdicts(state, older, newer);
+    state->added += !older;
+    state->vanished += !newer;
+    if (!older || !newer || json_is(newer, "verdict", "skipped")) return;
     state->compared++;
-    if (is_timed(old) && is_timed(new)) {
-        const timed_pair pair = {.old = old, .new = new};
+    if (is_timed(older) && is_timed(newer)) {
+        const timed_pair pair = {.older = older, .newer = newer};
         g_array_append_val(state->timed, pair);
     }
-    if (json_get(old, "counters") && json_get(new, "counters")) compare_counts(state, old, new);
+    if (json_get(older, "counters") && json_get(newer, "counters"))
+        compare_counts(state, older, newer);
 }
 
 static void pair_cases(comparison *state) {
     g_autoptr(GHashTable) unpaired = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     cJSON *entry;
-    cJSON_ArrayForEach(entry, json_get(state->old, "cases")) {
+    cJSON_ArrayForEach(entry, json_get(state->older, "cases")) {
         g_hash_table_insert(unpaired, case_name(entry), entry);
     }
-    cJSON_ArrayForEach(entry, json_get(state->new, "cases")) {
+    cJSON_ArrayForEach(entry, json_get(state->newer, "cases")) {
         g_autofree char *name = case_name(entry);
         compare_case(state, g_hash_table_lookup(unpaired, name), entry);
         g_hash_table_remove(unpaired, name);
     }
-    cJSON_ArrayForEach(entry, json_get(state->old, "cases")) {
+    cJSON_ArrayForEach(entry, json_get(state->older, "cases")) {
         g_autofree char *name = case_name(entry);
         if (g_hash_table_remove(unpaired, name)) compare_case(state, entry, NULL);
     }
@@ -142,9 +143,9 @@ static void compare_times(comparison *state) {
     g_autoptr(table) grid = table_new("case|>old|>new|>new/old|>p|");
     for (const timed_pair *pair = pairs; pair < pairs + state->timed->len; pair++) {
         state->regressions += pair->drift == DRIFT_SLOWER;
-        start_row(grid, pair->new);
-        table_text(grid, time_figure(json_number(pair->old, "median_ns")).text);
-        table_text(grid, time_figure(json_number(pair->new, "median_ns")).text);
+        start_row(grid, pair->newer);
+        table_text(grid, time_figure(json_number(pair->older, "median_ns")).text);
+        table_text(grid, time_figure(json_number(pair->newer, "median_ns")).text);
         table_cell(grid, "%.2fx", pair->ratio);
         table_cell(grid, "%.1g", pair->p);
         table_text(grid, words[pair->drift]);
@@ -182,14 +183,14 @@ int compare_command(int argc, char **argv) {
     g_autoptr(GArray) timed = g_array_new(false, false, sizeof(timed_pair));
     g_autoptr(table) verdicts = table_new("case|old|new||");
     g_autoptr(table) counts = table_new("case|counter|>old|>new|>new/old|");
-    comparison state = {.old = loaded->pdata[0],
-                        .new = loaded->pdata[1],
+    comparison state = {.older = loaded->pdata[0],
+                        .newer = loaded->pdata[1],
                         .time_ratio = parse_threshold("--threshold", time_text, 40),
                         .count_ratio = parse_threshold("--count-threshold", count_text, 1),
                         .timed = timed,
                         .verdicts = verdicts,
                         .counts = counts};
-    warn_of_differences(state.old, state.new);
+    warn_of_differences(state.older, state.newer);
     pair_cases(&state);
     if (state.compared == 0 && state.regressions == 0)
         refuse("nothing to compare: %s and %s have no case in common that ran", argv[1], argv[2]);

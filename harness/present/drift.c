@@ -50,8 +50,9 @@ double rank_sum_p(const cJSON *left, const cJSON *right) {
 
 double judge_drift(timed_pair *pairs, size_t count, double threshold) {
     for (timed_pair *pair = pairs; pair < pairs + count; pair++) {
-        pair->ratio = json_number(pair->new, "median_ns") / json_number(pair->old, "median_ns");
-        pair->p = rank_sum_p(json_get(pair->old, "samples_ns"), json_get(pair->new, "samples_ns"));
+        pair->ratio = json_number(pair->newer, "median_ns") / json_number(pair->older, "median_ns");
+        pair->p =
+            rank_sum_p(json_get(pair->older, "samples_ns"), json_get(pair->newer, "samples_ns"));
         if (fabs(log(pair->ratio)) < log(threshold))
             pair->drift = DRIFT_NONE;
         else if (pair->p > SIGNIFICANCE)

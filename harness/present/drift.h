@@ -7,7 +7,7 @@ typedef enum drift { DRIFT_NONE, DRIFT_UNSURE, DRIFT_SLOWER, DRIFT_FASTER } drif
 
 /* One case, timed in both runs. */
 typedef struct timed_pair {
-    const cJSON *old, *new;
+    const cJSON *older, *newer;
     /* judge_drift sets the rest. */
     double ratio; /* of the medians, new over old */
     double p;     /* of the samples, if they came from one distribution */
