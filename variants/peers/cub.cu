@@ -3,6 +3,7 @@
  * Every form of the call is another kernel to compile. Sums, which the benchmarks are about, get
  * the exact call that a user would write. The other operators always pass an initial value. */
 #include "cccl.cuh"
+#include "cub_by_key.cuh"
 
 #include <cub/device/device_scan.cuh>
 
@@ -26,8 +27,11 @@ static int device_scan(const sb_call *call, Op op, void *workspace, size_t &byte
                                               first_value(call, op), count, stream);
 }
 
-/* The count's type sets that of CUB's offsets, and 32-bit ones take fewer registers. */
 static int scan(const sb_call *call, void *workspace, size_t &bytes) {
+    if (call->features & (SB_ROWS | SB_SEGMENTS))
+        return sb::dispatch<SB_SUM>(call,
+                                    [&](auto op) { return sum_parts(call, op, workspace, bytes); });
+    /* The count's type sets that of CUB's offsets, and 32-bit ones take fewer registers. */
     if (call->count > UINT32_MAX)
         return sb::dispatch<SB_SUM>(
             call, [&](auto op) { return device_scan<uint64_t>(call, op, workspace, bytes); });
@@ -38,6 +42,11 @@ static int scan(const sb_call *call, void *workspace, size_t &bytes) {
 static const char *unsupported(const sb_call *call) {
     if (call->count > UINT32_MAX && call->op != SB_SUM)
         return "only sums are built with 64-bit offsets, to keep the build short";
+    if (!(call->features & (SB_ROWS | SB_SEGMENTS))) return nullptr;
+    if (call->op != SB_SUM || call->count > UINT32_MAX)
+        return "scans by key are built for sums of under 2^32 items, to keep the build short";
+    if (call->mode == SB_INCLUSIVE && (call->features & SB_INIT))
+        return "CUB's inclusive scan by key takes no initial value";
     return nullptr;
 }
 
@@ -65,7 +74,7 @@ const sb_variant *scanbench_variant(uint32_t index) {
         .types = SB_ALL_TYPES,
         .ops = SB_SUM | SB_MIN | SB_MAX | SB_AFFINE,
         .modes = SB_INCLUSIVE | SB_EXCLUSIVE,
-        .features = SB_IN_PLACE | SB_INIT | SB_UNALIGNED,
+        .features = SB_IN_PLACE | SB_INIT | SB_UNALIGNED | SB_ROWS | SB_SEGMENTS,
         .traits = SB_PEER,
         .run = run,
         .workspace_bytes = workspace_bytes,

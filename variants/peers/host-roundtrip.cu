@@ -13,7 +13,7 @@ static void release(void *state) {
 }
 
 template <typename Op>
-static int scan_on_host(const sb_call *call, Op op) {
+static void scan_on_host(const sb_call *call, Op op) {
     using Item = typename Op::Item;
     Item *items = (Item *)call->state;
     const uint64_t count = call->count;
@@ -25,7 +25,6 @@ static int scan_on_host(const sb_call *call, Op op) {
         items[i] = exclusive ? before : sum;
     }
     items[count] = sum;
-    return cudaSuccess;
 }
 
 static int copy(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, void *stream) {
@@ -37,7 +36,11 @@ static int run(const sb_call *call) {
     const size_t item_bytes = sb_item_bytes(call), bytes = call->count * item_bytes;
     int error = copy(host, call->in, bytes, cudaMemcpyDeviceToHost, call->stream);
     if (!error) error = cudaStreamSynchronize((cudaStream_t)call->stream);
-    if (!error) error = sb::dispatch(call, [&](auto op) { return scan_on_host(call, op); });
+    if (!error)
+        error = sb::dispatch(call, [&](auto op) {
+            scan_on_host(call, op);
+            return cudaSuccess;
+        });
     if (!error) error = copy(call->out, host, bytes, cudaMemcpyHostToDevice, call->stream);
     if (!error && call->total)
         error = copy(call->total, host + bytes, item_bytes, cudaMemcpyHostToDevice, call->stream);

@@ -44,26 +44,17 @@ static void thrust_scan(const sb_call *call, Op op) {
         thrust::inclusive_scan(policy, in, end, out);
 }
 
-/* Each type and operator is two more kernels to compile, and cub has the same ones. */
-template <typename Op>
-constexpr bool is_built =
-    is_sum<Op> || std::is_same_v<Op, sb::Min<int32_t>> || std::is_same_v<Op, sb::Max<int32_t>> ||
-    std::is_same_v<Op, sb::Min<float>> || std::is_same_v<Op, sb::Max<float>> ||
-    std::is_same_v<Op, sb::Affine<uint32_t>> || std::is_same_v<Op, sb::Affine<float>>;
-
 static const char *unsupported(const sb_call *call) {
-    if (call->count > UINT32_MAX) return "built with 32-bit offsets only, to keep the build short";
-    if (!sb::dispatch(call, [](auto op) { return is_built<decltype(op)>; }))
-        return "min, max and affine are built for i32 and f32 only, to keep the build short";
-    return nullptr;
+    return call->count > UINT32_MAX ? "built with 32-bit offsets only, to keep the build short"
+                                    : nullptr;
 }
 
 /* Sets `bytes_needed` if the workspace is too small. */
 static int scan(const sb_call *call, size_t *bytes_needed) {
     try {
         return sb::dispatch(call, [&](auto op) {
-            if constexpr (is_built<decltype(op)>) thrust_scan(call, op);
-            return is_built<decltype(op)> ? cudaSuccess : cudaErrorNotSupported;
+            thrust_scan(call, op);
+            return cudaSuccess;
         });
     } catch (const WorkspaceTooSmall &request) {
         *bytes_needed = request.bytes_needed;
