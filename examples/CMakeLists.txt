@@ -1,0 +1,15 @@
+# scanbench_example(NAME SOURCE [LIBRARY...]): the program lib/scanbench/examples/example-NAME.
+function(scanbench_example name source)
+  add_executable(example-${name} ${source})
+  target_link_libraries(example-${name} PRIVATE
+    scanbench_headers CUDA::cudart ${CMAKE_DL_LIBS} ${ARGN})
+  set_target_properties(example-${name} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${SCANBENCH_LIB_DIR}/examples INSTALL_RPATH "$ORIGIN/../..")
+  install(TARGETS example-${name} RUNTIME DESTINATION lib/scanbench/examples)
+endfunction()
+
+scanbench_example(compact compact.cu)
+scanbench_example(many-sums many-sums.cu)
+if(TARGET scanbench_cuda)
+  scanbench_example(offsets offsets.c scanbench_cuda)
+endif()
