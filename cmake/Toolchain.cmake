@@ -76,6 +76,8 @@ if(SCANBENCH_CUDA AND CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   find_package(CUDAToolkit 13 REQUIRED)
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+  # CMake takes nvcc's own library folder for granted, but the loader may not know it.
+  string(APPEND CMAKE_CUDA_STANDARD_LIBRARIES " \"-Wl,-rpath,${CUDAToolkit_LIBRARY_DIR}\"")
   message(STATUS "CUDA: ${CMAKE_CUDA_COMPILER}, for architecture ${CMAKE_CUDA_ARCHITECTURES}")
 elseif(SCANBENCH_CUDA)
   message(WARNING "There is no nvcc of CUDA 13, so the CUDA variants, the simulator and the "

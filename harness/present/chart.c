@@ -15,13 +15,13 @@ static double percent_of_copy(const cJSON *entry) {
 }
 
 static const measure measures[] = {
-    {"throughput", "Throughput", "Gelem/s", false, true, gigaelements_per_second},
+    {"throughput", "Throughput", "Gelem/s (log scale)", false, true, gigaelements_per_second},
     {"share", "Share of the copy ceiling", "% of the copy's bytes a second", false, false,
      percent_of_copy},
-    {"bytes", "Bytes moved per element", "global bytes read and written / element", true, true,
+    {"bytes", "Bytes moved per element", "bytes read and written / element (log scale)", true, true,
      bytes_per_element},
-    {"instructions", "Instructions per element", "warp instructions / element", true, true,
-     instructions_per_element},
+    {"instructions", "Instructions per element", "warp instructions / element (log scale)", true,
+     true, instructions_per_element},
 };
 
 /* The first six are Okabe and Ito's, which stay apart under colour blindness. Markers repeat with

@@ -120,8 +120,8 @@ static void add_contests(GString *out, const cJSON *results) {
     g_autoptr(GPtrArray) contests = gather_contests(results);
     for (guint i = 0; i < contests->len; i++) {
         const contest *group = contests->pdata[i];
-        add_markup(out, "<details%s><summary>%s on %s</summary>\n",
-                   i < OPEN_CONTESTS ? " open" : "", group->problem, device_label(group));
+        g_string_append(out, i < OPEN_CONTESTS ? "<details open=\"\">" : "<details>");
+        add_markup(out, "<summary>%s on %s</summary>\n", group->problem, device_label(group));
         g_autoptr(table) grid = contest_table(group);
         table_to_html(grid, out);
         add_markup(out, "<p class=\"note\">%s</p>\n", contest_legend(group->simulated));

@@ -11,16 +11,21 @@
 ink = '#222222'
 faint = '#e4e4e4'
 
+# The key stands to the right, and takes the width that its longest label needs.
+longest = 0
+do for [i = 1:n] { if (strlen(label[i]) > longest) { longest = strlen(label[i]) } }
+key_left = 0.935 - 0.0062 * (longest < 60 ? longest : 60)
+
 set lmargin at screen 0.075
-set rmargin at screen 0.67
+set rmargin at screen key_left
 set tmargin at screen 0.87
 set bmargin at screen 0.12
 set border 3 linecolor rgb '#777777'
 set tics nomirror out scale 0.5 textcolor rgb ink
 set grid xtics ytics linetype 1 linecolor rgb faint
-set label 1 heading at screen 0.075, 0.955 font 'sans Bold,14' textcolor rgb ink noenhanced
+set label 1 heading at screen 0.075, 0.955 font 'sans-serif Bold,14' textcolor rgb ink noenhanced
 set label 2 subheading at screen 0.075, 0.91 font ',10' textcolor rgb '#555555' noenhanced
-set key at screen 0.675, 0.875 left top Left reverse samplen 3.5 spacing 1.35 font ',10' noenhanced
+set key at screen key_left + 0.005, 0.875 left top Left reverse samplen 3.5 spacing 1.35 font ',10' noenhanced
 
 set xlabel 'elements' textcolor rgb ink
 set xrange [first_power - 0.4:last_power + 0.4]
@@ -45,16 +50,17 @@ rows(i) = sprintf('$series%d', i)
 
 do for [form in 'svg png'] {
     if (form eq 'svg') {
-        set terminal svg size 1150, 560 font 'sans-serif,14' fontscale 1 background 'white'
+        set terminal svg size 1150, 560 font 'sans-serif,11' fontscale 1.3 background 'white'
         size = 0.6
     } else {
-        set terminal pngcairo size 1725, 840 font 'sans,11' fontscale 1.5 linewidth 1.5
+        set terminal pngcairo size 1725, 840 font 'sans,11' fontscale 1.5 linewidth 1.5 \
+            dashlength 2.5
         size = 1.5
     }
     set output './' . name . '.' . form
     plot for [i = n:1:-1] rows(i) using (power($1)):2 with linespoints linestyle i \
              pointsize size notitle, \
-         for [i = 1:n] rows(i) using (power($1)):($3 ? $2 : NaN) with points linestyle i \
+         for [i = 1:n] rows(i) using (power($1)):($3 > 0 ? $2 : NaN) with points linestyle i \
              pointsize 0.6 * size linecolor rgb 'white' linewidth 0.1 notitle, \
          for [i = 1:n] keyentry with linespoints linestyle i pointsize size title label[i]
 }

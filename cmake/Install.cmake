@@ -1,0 +1,49 @@
+# What belongs to no one target: headers, the manual, the CMake and pkg-config files, and CPack.
+# Every path in the installed tree is relative, so the tree can be moved.
+
+include(CMakePackageConfigHelpers)
+
+install(DIRECTORY harness/include/scanbench library/include/scanbench DESTINATION include)
+install(FILES LICENSE DESTINATION share/doc/scanbench)
+install(DIRECTORY docs/ DESTINATION share/doc/scanbench PATTERN *.1 EXCLUDE)
+
+# scanbench_pkg_config(NAME DESCRIPTION LIBS)
+function(scanbench_pkg_config name description libs)
+  configure_file(cmake/scanbench.pc.in package/${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/package/${name}.pc DESTINATION lib/pkgconfig)
+endfunction()
+
+scanbench_pkg_config(scanbench "Headers for scanbench plugins" "")
+set_target_properties(scanbench_headers PROPERTIES EXPORT_NAME headers)
+install(TARGETS scanbench_headers EXPORT scanbench INCLUDES DESTINATION include)
+foreach(library cpu cuda)
+  if(TARGET scanbench_${library})
+    set_target_properties(scanbench_${library} PROPERTIES EXPORT_NAME ${library})
+    scanbench_pkg_config(scanbench-${library} "scanbench's ${library} scan, as a library"
+                         "-L\${libdir} -lscanbench_${library}")
+  endif()
+endforeach()
+
+install(EXPORT scanbench NAMESPACE scanbench:: FILE scanbenchTargets.cmake
+        DESTINATION lib/cmake/scanbench)
+write_basic_package_version_file(package/scanbenchConfigVersion.cmake
+                                 COMPATIBILITY SameMajorVersion)
+install(FILES cmake/scanbenchConfig.cmake ${PROJECT_BINARY_DIR}/package/scanbenchConfigVersion.cmake
+        DESTINATION lib/cmake/scanbench)
+
+set(CPACK_GENERATOR TGZ)
+find_program(SCANBENCH_DPKG dpkg)
+if(SCANBENCH_DPKG)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_PACKAGE_VENDOR "The scanbench authors")
+set(CPACK_PACKAGE_CONTACT "The scanbench authors")
+set(CPACK_PACKAGE_DESCRIPTION "Checks scan plugins against a serial reference, finds their races on
+a CUDA simulator that needs no GPU, and times them beside CUB and others.")
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc, g++, gnuplot-nox")
+# The source package would take in build trees; `git archive` makes a better one.
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)

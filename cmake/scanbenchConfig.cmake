@@ -1,0 +1,61 @@
+# find_package(scanbench) gives:
+#
+#   scanbench::scanbench             the program
+#   scanbench::headers               plugin.h, and the warp and block scans
+#   scanbench::cpu, scanbench::cuda  the scans as libraries
+#
+#   scanbench_add_plugin(NAME SOURCE... [CHECK_ARGS arg...] [RACE_ARGS arg...])
+#
+# The function builds NAME.so as the target NAME, and adds the test NAME-check and, where there is
+# a .cu source, NAME-race. Each leaves its results in the current binary folder, as TEST.json.
+
+include("${CMAKE_CURRENT_LIST_DIR}/scanbenchTargets.cmake")
+
+if(NOT TARGET scanbench::scanbench)
+  get_filename_component(scanbench_PROGRAM "${CMAKE_CURRENT_LIST_DIR}/../../../bin/scanbench"
+                         ABSOLUTE)
+  add_executable(scanbench::scanbench IMPORTED)
+  set_target_properties(scanbench::scanbench PROPERTIES IMPORTED_LOCATION "${scanbench_PROGRAM}")
+endif()
+
+# The simulator needs the shared runtime, PTX, and line information for its reports.
+function(_scanbench_make_simulable target)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  if(NOT "CUDA" IN_LIST languages)
+    message(FATAL_ERROR "${target} has CUDA sources: add CUDA to the project's LANGUAGES")
+  endif()
+  set_target_properties(${target} PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+  target_compile_features(${target} PRIVATE cuda_std_17)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+
+  # Neither `native` nor NN-real gives PTX.
+  get_target_property(architectures ${target} CUDA_ARCHITECTURES)
+  string(REPLACE "native" "${CMAKE_CUDA_ARCHITECTURES_NATIVE}" architectures "${architectures}")
+  string(REPLACE "-real" "" architectures "${architectures}")
+  if(NOT architectures MATCHES "^([0-9]|all)")
+    set(architectures 90)
+  endif()
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES "${architectures}")
+endfunction()
+
+function(scanbench_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;CHECK_ARGS;RACE_ARGS")
+  set(sources ${ARG_UNPARSED_ARGUMENTS} ${ARG_SOURCES})
+  add_library(${name} MODULE ${sources})
+  target_link_libraries(${name} PRIVATE scanbench::headers)
+  set_target_properties(${name} PROPERTIES PREFIX "")
+  # With no build type CMake does not optimise, and `bench` would time that.
+  target_compile_options(${name} PRIVATE $<$<CONFIG:>:-O3>)
+
+  set(commands check)
+  if("${sources};" MATCHES "\\.cu;")
+    _scanbench_make_simulable(${name})
+    list(APPEND commands race)
+  endif()
+  foreach(command ${commands})
+    string(TOUPPER ${command} key)
+    add_test(NAME ${name}-${command}
+             COMMAND scanbench::scanbench ${command} --plugin $<TARGET_FILE:${name}>
+                     --out ${name}-${command}.json ${ARG_${key}_ARGS})
+  endforeach()
+endfunction()
