@@ -14,7 +14,7 @@ static void add_table(GString *out, const char *heading, const table *grid) {
 }
 
 static void add_status(GString *out, const cJSON *results) {
-    size_t passed = 0, failed = 0, skipped = 0, known = 0, findings = 0;
+    size_t passed = 0, failed = 0, skipped = 0, known = 0, findings = 0, checkers = 0;
     const cJSON *each;
     cJSON_ArrayForEach(each, json_get(results, "cases")) {
         if (json_is(each, "verdict", "pass"))
@@ -29,14 +29,18 @@ static void add_status(GString *out, const cJSON *results) {
     cJSON_ArrayForEach(each, json_get(results, "findings")) {
         findings += role_of(results, json_text(each, "variant")) != ROLE_FAULTY;
     }
+    cJSON_ArrayForEach(each, json_get(results, "tools")) {
+        checkers += counts_as_failure(results, each);
+    }
     const bool cut_short = cJSON_IsFalse(json_get(json_get(results, "context"), "complete"));
-    const char *mood = failed || findings               ? " bad"
+    const char *mood = failed || findings || checkers   ? " bad"
                        : cut_short || !(passed + known) ? " unsure"
                                                         : "";
     add_markup(out, "<p class=\"status%s\">Cases: %zu passed, %zu failed, %zu skipped", mood,
                passed, failed, skipped);
     if (known) add_markup(out, ", and %zu showed a known fault", known);
     if (findings) add_markup(out, ". Unexpected findings: %zu", findings);
+    if (checkers) add_markup(out, ". Checkers that failed: %zu", checkers);
     add_markup(out, ".%s</p>\n", cut_short ? " The run was cut short." : "");
 }
 
@@ -140,7 +144,7 @@ static void add_tools(GString *out, const cJSON *results) {
         table_text(grid, json_text(tool, "verdict"));
         table_text(grid, json_text(tool, "reason"));
     }
-    add_table(out, "External checkers", grid);
+    add_table(out, "Checkers", grid);
 }
 
 static void add_variant_row(table *grid, const cJSON *results, const cJSON *variant) {

@@ -82,23 +82,6 @@ static void add_finding(suite *into, const cJSON *results, const cJSON *finding)
              details->str);
 }
 
-/* `race` must catch each known-faulty variant that it ran. */
-static void add_known_fault(suite *into, const cJSON *results, const cJSON *variant) {
-    const char *name = json_text(variant, "name"), *kind = json_text(variant, "known_finding");
-    bool ran = false, caught = false;
-    const cJSON *cases = json_get(results, "cases"), *findings = json_get(results, "findings");
-    const cJSON *each;
-    cJSON_ArrayForEach(each, cases) {
-        ran |= json_is(each, "variant", name) && !json_is(each, "verdict", "skipped");
-    }
-    cJSON_ArrayForEach(each, findings) {
-        caught |= json_is(each, "variant", name) && (!*kind || json_is(each, "kind", kind));
-    }
-    if (ran)
-        add_test(into, name, "its known fault is caught", caught ? PASSED : FAILED,
-                 caught ? "" : "the known fault went uncaught", kind);
-}
-
 static void add_suite(GString *out, const cJSON *results) {
     g_autoptr(GString) tests = g_string_new("");
     suite made = {.tests = tests};
@@ -108,11 +91,6 @@ static void add_suite(GString *out, const cJSON *results) {
     }
     cJSON_ArrayForEach(each, json_get(results, "findings")) {
         add_finding(&made, results, each);
-    }
-    cJSON_ArrayForEach(each, json_get(results, "variants")) {
-        if (json_is(context, "command", "race") &&
-            role_of(results, json_text(each, "name")) == ROLE_FAULTY)
-            add_known_fault(&made, results, each);
     }
     cJSON_ArrayForEach(each, json_get(results, "tools")) {
         add_test(&made, "tools", json_text(each, "name"), result_of(each),

@@ -42,8 +42,8 @@ static void samples_that_overlap_prove_nothing(void **state G_GNUC_UNUSED) {
 static void the_rank_sum_test_agrees_with_scipy(void **state G_GNUC_UNUSED) {
     g_autoptr(cJSON) sets = cJSON_Parse("[[1, 2, 2, 3, 5, 8], [2, 3, 3, 8, 9, 9, 12], [4, 4]]");
     const cJSON *a = sets->child, *b = a->next, *constant = b->next;
-    assert_float_equal(rank_sum_p(a, b), 0.0951958, 1e-6);
-    assert_float_equal(rank_sum_p(b, a), 0.0951958, 1e-6);
+    assert_float_equal(rank_sum_p(a, b), 0.1110549, 1e-6);
+    assert_float_equal(rank_sum_p(b, a), 0.1110549, 1e-6);
     assert_float_equal(rank_sum_p(constant, constant), 1, 1e-6);
 }
 

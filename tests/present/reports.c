@@ -106,11 +106,14 @@ static void junit_tells_failures_from_known_faults_and_skips(void **state G_GNUC
 static void junit_counts_what_no_case_shows(void **state G_GNUC_UNUSED) {
     cJSON *results = new_results();
     set_json(results, "context", "{\"command\": \"race\", \"complete\": false}");
-    set_json(results, "tools", "[{\"name\": \"racecheck\", \"verdict\": \"skipped\"}]");
+    set_json(
+        results, "tools",
+        "[{\"name\": \"racecheck\", \"verdict\": \"skipped\"},"
+        "{\"name\": \"detector\", \"verdict\": \"error\", \"reason\": \"racy went uncaught\"}]");
     add_case(results, "racy", "sim", 7, "pass");
     add_finding(results, NULL);
     const char *xml = junit_of(save_results("race.json", results));
-    assert_contains(xml, "tests=\"5\" failures=\"2\" errors=\"1\" skipped=\"1\"");
+    assert_contains(xml, "tests=\"5\" failures=\"1\" errors=\"2\" skipped=\"1\"");
     assert_contains(xml, "went uncaught");
     assert_contains(xml, "cut short");
 }
