@@ -4,8 +4,9 @@ function(scanbench_example name source)
   target_link_libraries(example-${name} PRIVATE
     scanbench_headers CUDA::cudart ${CMAKE_DL_LIBS} ${ARGN})
   set_target_properties(example-${name} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${SCANBENCH_LIB_DIR}/examples INSTALL_RPATH "$ORIGIN/../..")
-  install(TARGETS example-${name} RUNTIME DESTINATION lib/scanbench/examples)
+    RUNTIME_OUTPUT_DIRECTORY ${SCANBENCH_LIB_DIR}/examples)
+  install(TARGETS example-${name} RUNTIME DESTINATION lib/scanbench/examples
+    COMPONENT examples EXCLUDE_FROM_ALL)
 endfunction()
 
 scanbench_example(compact compact.cu)
