@@ -192,11 +192,11 @@ void print_summary(const cJSON *results) {
     g_autoptr(GPtrArray) contests = gather_contests(results);
     for (guint i = 0; i < contests->len; i++) {
         const contest *group = contests->pdata[i];
-        const contest *next = i + 1 < contests->len ? contests->pdata[i + 1] : NULL;
         g_autoptr(table) grid = contest_table(group);
         printf("\n%s on %s\n", group->problem, device_label(group));
         table_print(grid);
-        if (!next || next->simulated != group->simulated)
+        const contest *next = contests->pdata[(i + 1) % contests->len];
+        if (i + 1 == contests->len || next->simulated != group->simulated)
             printf("\n%s\n", contest_legend(group->simulated));
     }
 }

@@ -48,11 +48,12 @@ int report_command(int argc, char **argv) {
     const size_t count = argc - 1;
     g_autoptr(GPtrArray) loaded = load_all_results(argv + 1, count);
     if (!out && !junit && !csv) refuse("report needs --out F.html, --junit F.xml or --csv F.csv");
-    g_autofree results_file *files = g_new(results_file, count);
+    results_file *files = g_new(results_file, count);
     for (size_t i = 0; i < count; i++) files[i] = (results_file){argv[i + 1], loaded->pdata[i]};
 
     if (out) save_report(form_for(out), out, files, count);
     if (junit) save_report(junit_report, junit, files, count);
     if (csv) save_report(csv_report, csv, files, count);
+    g_free(files);
     return EXIT_WELL;
 }
