@@ -32,10 +32,11 @@ struct Given {
 
 template <typename T, typename Move>
 __device__ T move_words(T item, Move move) {
-    unsigned words[(sizeof(T) + 3) / 4] = {};
+    constexpr unsigned WORDS = (sizeof(T) + 3) / 4;
+    unsigned words[WORDS] = {};
     memcpy(words, &item, sizeof item);
 #pragma unroll
-    for (unsigned &word : words) word = move(word);
+    for (unsigned i = 0; i < WORDS; i++) words[i] = move(words[i]);
     memcpy(&item, words, sizeof item);
     return item;
 }
@@ -60,10 +61,11 @@ namespace detail {
 /* The inclusive scan over `mask`, which holds lanes 0 to some last one. */
 template <typename T, typename Op>
 __device__ T scan_lanes(T item, Op op, unsigned mask) {
+    const unsigned lane = lane_id();
 #pragma unroll
     for (unsigned distance = 1; distance < WARP; distance *= 2) {
         const T earlier = shuffle_up(item, distance, mask);
-        if (lane_id() >= distance) item = op(earlier, item);
+        if (lane >= distance) item = op(earlier, item);
     }
     return item;
 }

@@ -71,7 +71,11 @@ struct Affine {
     using Item = AffineMap<T>;
     __host__ __device__ static Item identity() { return {1, 0}; }
     __host__ __device__ Item operator()(Item first, Item second) const {
-        return {first.a * second.a, second.a * first.b + second.b};
+        /* An explicit fma rounds alike wherever this is inlined. */
+        if constexpr (std::is_floating_point_v<T>)
+            return {first.a * second.a, fma(second.a, first.b, second.b)};
+        else
+            return {first.a * second.a, second.a * first.b + second.b};
     }
 };
 

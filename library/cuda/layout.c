@@ -1,0 +1,103 @@
+/* Tiles depend on the call's shape and the plan alone, never on the device or the addresses, so a
+ * workspace can be sized without a device and reproducible sums are bracketed alike everywhere. */
+#include "layout.h"
+
+#include <sys/param.h>
+
+/* Tiles shrink until there are about this many: one for each SM, all within reach of one poll. */
+enum { SPREAD = 128 };
+
+static uint64_t divide_up(uint64_t a, uint64_t b) {
+    return (a + b - 1) / b;
+}
+
+/* A status word carries 4 bytes of an item. */
+static uint64_t words_per_item(const sb_call *call) {
+    return sb_item_bytes(call) / 4;
+}
+
+static scan_kernel kernel_of(const sb_call *call, sb_cuda_plan plan) {
+    if (plan.method == SB_CUDA_LOOKAHEAD) return LOOKAHEAD;
+    if (!(call->features & (SB_ROWS | SB_SEGMENTS))) return PLAIN;
+    /* Rows of one item are alike along any axis. */
+    return call->row_stride > 1 && call->row_length > 1 ? COLUMNS : SEGMENTS;
+}
+
+/* The plan with the tile that its kernel will use. */
+static sb_cuda_plan with_own_tile(const sb_call *call, sb_cuda_plan plan) {
+    if (call->features & (SB_ROWS | SB_SEGMENTS)) {
+        plan.threads = SEGMENT_THREADS;
+        plan.vectors = SEGMENT_VECTORS;
+    }
+    return plan;
+}
+
+static uint64_t smallest_tile(const sb_call *call, sb_cuda_plan plan) {
+    return plan.threads * (VECTOR_BYTES / sb_item_bytes(call));
+}
+
+static layout contiguous_layout(const sb_call *call, sb_cuda_plan plan) {
+    const uint64_t smallest = smallest_tile(call, plan);
+    const uint64_t needed = divide_up(call->count, smallest);
+    const uint64_t wanted = needed <= plan.vectors ? needed : divide_up(needed, SPREAD);
+
+    layout tiling = {.kernel = kernel_of(call, plan), .threads = plan.threads};
+    /* Odd, so that threads which each walk their own vectors meet in no bank. */
+    tiling.vectors = MIN(wanted | 1, plan.vectors);
+    tiling.tiles = MAX(divide_up(needed, tiling.vectors), 1);
+    tiling.tile_bytes = (size_t)plan.threads * tiling.vectors * VECTOR_BYTES;
+    if (tiling.tiles > 1 || tiling.kernel == LOOKAHEAD)
+        tiling.status_words = tiling.tiles * words_per_item(call);
+    return tiling;
+}
+
+static layout column_layout(const sb_call *call) {
+    const uint64_t columns = call->row_stride, lines = call->count / columns;
+    const uint32_t run = COLUMN_RUN_BYTES / sb_item_bytes(call) + 1;
+    const uint32_t narrow = COLUMN_STRIP_BYTES / sb_item_bytes(call);
+
+    /* The widest strip whose tiles hold whole rows, if there is one. */
+    uint32_t width = COLUMN_THREADS;
+    while (width > narrow && COLUMN_THREADS / width * run < call->row_length) width /= 2;
+    if (columns < MAX(width, 2 * narrow)) width = columns;
+
+    layout tiling = {.kernel = COLUMNS, .threads = COLUMN_THREADS, .width = width};
+    tiling.strips = divide_up(columns, width);
+    tiling.tile_lines = COLUMN_THREADS / width * run;
+    if (call->row_length <= tiling.tile_lines)
+        tiling.tile_lines -= tiling.tile_lines % call->row_length;
+    else
+        tiling.status_words = divide_up(lines, tiling.tile_lines) * columns * words_per_item(call);
+    tiling.tiles = divide_up(lines, tiling.tile_lines) * tiling.strips;
+    tiling.tile_bytes = MIN(tiling.tile_lines, lines) * width * sb_item_bytes(call);
+    return tiling;
+}
+
+layout layout_of(const sb_call *call, sb_cuda_plan plan) {
+    if (kernel_of(call, plan) == COLUMNS) return column_layout(call);
+    return contiguous_layout(call, with_own_tile(call, plan));
+}
+
+uint64_t layout_most_status_words(const sb_call *call, sb_cuda_plan plan) {
+    const layout tiling = layout_of(call, plan);
+    if (tiling.kernel == COLUMNS || tiling.status_words == 0) return tiling.status_words;
+    return MAX(tiling.status_words, SPREAD * words_per_item(call));
+}
+
+uint64_t sb_cuda_plan_tile_items(const sb_call *call, sb_cuda_plan plan) {
+    plan = with_own_tile(call, plan);
+    return smallest_tile(call, plan) * plan.vectors;
+}
+
+uint64_t sb_cuda_plan_boundary(const sb_call *call, sb_cuda_plan plan, uint32_t index) {
+    const uint64_t smallest = smallest_tile(call, with_own_tile(call, plan));
+    const uint64_t largest = sb_cuda_plan_tile_items(call, plan);
+    switch (index) {
+    case 0: return smallest;          /* the one tile grows */
+    case 1: return largest;           /* tiles start to wait for each other */
+    case 2: return 33 * smallest;     /* a tile's predecessors fill more than a window */
+    case 3: return SPREAD * smallest; /* the many tiles grow */
+    case 4: return SPREAD * largest;  /* they have stopped growing, and outnumber one poll */
+    default: return 0;
+    }
+}

@@ -1,0 +1,80 @@
+/* How a call is cut into tiles, and the kernels' host entry points. */
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <scanbench/cuda_plan.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    VECTOR_BYTES = 16,
+    MAX_VECTORS = 31,
+    MAX_THREADS = 512,
+    MAX_WINDOWS = 4,
+
+    LOOKAHEAD_MAX_THREADS = 256,
+    LOOKAHEAD_MAX_WINDOWS = 8,
+    LOOKAHEAD_MAX_STAGES = 8,
+
+    /* A thread keeps a bit for each of its items in one word. */
+    SEGMENT_THREADS = 256,
+    SEGMENT_VECTORS = 7,
+
+    /* A thread's run holds this much and one item more, which spreads a warp over all banks. */
+    COLUMN_THREADS = 256,
+    COLUMN_RUN_BYTES = 128,
+    /* The narrowest strip that still reads whole DRAM bursts. */
+    COLUMN_STRIP_BYTES = 64,
+
+    /* No kernel has more static shared memory. */
+    STATIC_SHARED_BYTES = 4608,
+};
+
+/* The start of a workspace. The status words follow, on a cache line of their own. */
+typedef struct workspace_header {
+    unsigned long long counter;    /* the epoch in the high half, the next ticket in the low */
+    unsigned long long words_used; /* the most status words that any launch has written */
+    unsigned long long unused[14];
+} workspace_header;
+
+/* A status word holds this much of the epoch. */
+enum { EPOCH_BITS = 30 };
+
+typedef enum scan_kernel { PLAIN, SEGMENTS, COLUMNS, LOOKAHEAD } scan_kernel;
+
+typedef struct layout {
+    scan_kernel kernel;
+    uint32_t threads;
+    uint64_t tiles;
+    uint64_t status_words; /* 0 if no tile depends on another */
+    size_t tile_bytes;     /* of shared memory */
+
+    uint32_t vectors; /* all but COLUMNS: for each thread */
+
+    /* COLUMNS sees a matrix of row_stride columns, cut into `strips` of `width`. */
+    uint32_t width, tile_lines;
+    uint64_t strips;
+} layout;
+
+layout layout_of(const sb_call *call, sb_cuda_plan plan);
+/* No smaller count has more status words than this. */
+uint64_t layout_most_status_words(const sb_call *call, sb_cuda_plan plan);
+
+/* The call and the plan are valid. These return a cudaError_t. */
+int launch_plain(const sb_call *call, sb_cuda_plan plan, const layout *tiling);
+int launch_segments(const sb_call *call, sb_cuda_plan plan, const layout *tiling);
+int launch_columns(const sb_call *call, sb_cuda_plan plan, const layout *tiling);
+int launch_lookahead(const sb_call *call, sb_cuda_plan plan, const layout *tiling);
+
+/* cudaDeviceGetAttribute for the current device. */
+cudaError_t device_attribute(enum cudaDeviceAttr attribute, int *value);
+
+/* Why this build cannot run the look-ahead kernel on the current device, or NULL. */
+const char *lookahead_unavailable(void);
+
+#ifdef __cplusplus
+}
+#endif
