@@ -34,8 +34,14 @@ struct HeadLines {
     }
 };
 
+/* Left to choose for itself, ptxas spills registers to fit more blocks on an SM. */
+template <typename T>
+constexpr unsigned BLOCKS_PER_SM = sizeof(T) == 4   ? 5
+                                   : sizeof(T) == 8 ? 4
+                                                    : 3;
+
 template <typename Op>
-__global__ void __launch_bounds__(COLUMN_THREADS, sizeof(typename Op::Item) > 8 ? 4 : 5)
+__global__ void __launch_bounds__(COLUMN_THREADS, BLOCKS_PER_SM<typename Op::Item>)
     scan_columns(const Job<Op> job, const Matrix matrix) {
     using T = typename Op::Item;
     constexpr unsigned RUN = COLUMN_RUN_BYTES / sizeof(T) + 1, WARPS = COLUMN_THREADS / WARP;
