@@ -1,13 +1,38 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+find_package(benchmark REQUIRED)
+pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf)
+
+execute_process(COMMAND git describe --always --dirty WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+                OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(NOT commit)
+  set(commit unknown)
+endif()
+if(SCANBENCH_HAVE_CUDA)
+  set(cuda_compiler "nvcc ${CMAKE_CUDA_COMPILER_VERSION}")
+endif()
+configure_file(build_info.h.in build_info.h @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS */*.c */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(cli/main|cuda/[^/]*|templates/[^/]*)\\.c$")
 
 add_library(harness STATIC ${sources})
-target_include_directories(harness PUBLIC .)
-target_link_libraries(harness PUBLIC scanbench_headers PkgConfig::GLIB PkgConfig::CJSON m)
+target_include_directories(harness PUBLIC
+  . ${CMAKE_CURRENT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/simulator/include)
+target_link_libraries(harness
+  PUBLIC reference PkgConfig::GLIB PkgConfig::CJSON m
+  PRIVATE benchmark::benchmark PkgConfig::ELF ${CMAKE_DL_LIBS})
 
 add_executable(scanbench cli/main.c)
 target_link_libraries(scanbench PRIVATE harness)
 set_target_properties(scanbench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${SCANBENCH_BIN_DIR})
 install(TARGETS scanbench RUNTIME DESTINATION bin)
+
+# `--plugin FILE.cu` compiles against the headers beside the program, in a build tree too.
+file(GLOB headers CONFIGURE_DEPENDS
+     include/scanbench/* ${PROJECT_SOURCE_DIR}/library/include/scanbench/*)
+foreach(header ${headers})
+  get_filename_component(name ${header} NAME)
+  configure_file(${header} ${PROJECT_BINARY_DIR}/include/scanbench/${name} COPYONLY)
+endforeach()
+scanbench_share(templates templates/plugin.c templates/plugin.cu)
 
 scanbench_add_all_subdirectories()

@@ -1,0 +1,3 @@
+add_library(reference STATIC inputs.c item.c judge.c layouts.c serial.c)
+target_include_directories(reference PUBLIC .)
+target_link_libraries(reference PUBLIC scanbench_headers m)

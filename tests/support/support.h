@@ -12,7 +12,7 @@
 G_BEGIN_DECLS
 #include <cmocka.h>
 
-#define SCANBENCH BUILD_DIR "/bin/scanbench"
+#define SCANBENCH (BUILD_DIR "/bin/scanbench")
 
 /* The exit status that CTest shows as "Skipped". */
 enum { TEST_SKIPPED = 77 };

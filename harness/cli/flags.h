@@ -1,0 +1,14 @@
+/* The selection flags as they were typed. */
+#pragma once
+
+#include "plan/selection.h"
+
+typedef struct flags {
+    GStrv variants, plugins, cflags, sizes, types, ops, modes, features, values, offsets;
+    char *device, *gpu, *threads, *seed, *timeout, *jobs, *sim_budget, *cache;
+    char *shape, *axis, *init, *input, *output, *out, *junit;
+    gboolean all, total, resume, require_sanitizer;
+} flags;
+
+/* problem.c: takes the user's own items, shape, offsets and initial value into the selection. */
+void take_problem(selection *asked, const flags *typed);

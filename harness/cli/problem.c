@@ -1,0 +1,150 @@
+/* The user's own problem: items, a shape and an axis, segment offsets, an initial value. */
+#include <inttypes.h>
+
+#include "cli/flags.h"
+#include "cli/values.h"
+#include "data/data.h"
+
+static bool is_single(uint32_t bits) {
+    return bits != 0 && bits == lowest_bit(bits);
+}
+
+static sb_call item_kind(const selection *asked) {
+    return (sb_call){.type = asked->types, .op = asked->ops ? asked->ops : SB_SUM};
+}
+
+/* Typed numbers and files are items of one type and one width. */
+static void require_one_kind(selection *asked, const char *flag) {
+    if (!is_single(asked->types)) refuse("%s needs exactly one type in --types", flag);
+    if (asked->ops & SB_AFFINE && asked->ops != SB_AFFINE)
+        refuse("with %s, affine cannot be mixed with other operators: its items are pairs", flag);
+    if (asked->all && !asked->ops) asked->ops = SB_SUM | SB_MIN | SB_MAX;
+}
+
+/* Every source of a count must agree. */
+static void set_count(selection *asked, uint64_t count, const char *source) {
+    static const char *earlier_source = "--sizes";
+    if (!asked->sizes) {
+        asked->sizes = g_array_new(FALSE, FALSE, sizeof count);
+        g_array_append_val(asked->sizes, count);
+        earlier_source = source;
+    }
+    const uint64_t earlier = g_array_index(asked->sizes, uint64_t, asked->sizes->len - 1);
+    if (asked->sizes->len > 1 || earlier != count)
+        refuse("%s makes %" PRIu64 " items, but %s makes %" PRIu64 "%s", source, count,
+               earlier_source, earlier, asked->sizes->len > 1 ? " and more" : "");
+}
+
+static void take_items(selection *asked, shared_bytes items, const char *source) {
+    const sb_call kind = item_kind(asked);
+    const size_t item_bytes = sb_item_bytes(&kind);
+    if (items.size % item_bytes && kind.op == SB_AFFINE)
+        refuse("%s does not hold whole pairs a,b, which affine needs", source);
+    if (items.size % item_bytes)
+        refuse("%s is truncated, or not %s: its %" PRIu64 " bytes are not a multiple of %zu",
+               source, name_of(&type_names, kind.type), items.size, item_bytes);
+    asked->base.input = items;
+    set_count(asked, items.size / item_bytes, source);
+}
+
+static void take_values(selection *asked, const flags *typed) {
+    g_auto(GStrv) numbers = split_numbers("--values", typed->values);
+    g_auto(GStrv) init = split_numbers("--init", (char *[]){typed->init, NULL});
+    if (!asked->types) asked->types = all_integers(numbers) && all_integers(init) ? SB_I64 : SB_F64;
+    require_one_kind(asked, "--values");
+    g_autoptr(GByteArray) items = parse_numbers("--values", numbers, asked->types);
+    take_items(asked, share_bytes(items->data, items->len), "--values");
+}
+
+static void take_file(selection *asked, const flags *typed) {
+    const array_file file = open_array_file(typed->input);
+    if (file.type && asked->types && asked->types != file.type)
+        refuse("%s holds %s, but --types says %s", typed->input, name_of(&type_names, file.type),
+               join_names(&type_names, asked->types));
+    if (file.type) asked->types = file.type;
+    require_one_kind(asked, "--input with raw binary");
+    take_items(asked, file.items, typed->input);
+
+    if (file.shape && asked->ops == SB_AFFINE && file.shape->len > 1) {
+        if (g_array_index(file.shape, uint64_t, file.shape->len - 1) != 2)
+            refuse("%s: for affine, the last axis must have length 2, for a and b", typed->input);
+        g_array_set_size(file.shape, file.shape->len - 1);
+    } else if (file.shape && asked->ops == SB_AFFINE) {
+        g_array_index(file.shape, uint64_t, 0) /= 2;
+    }
+    /* As in NumPy, an array is scanned flat unless an axis is asked for. */
+    const bool along_axis = typed->axis || asked->features & SB_ROWS;
+    if (file.shape && along_axis && !typed->shape)
+        asked->shape = file.shape;
+    else if (file.shape)
+        g_array_unref(file.shape);
+}
+
+static void take_shape(selection *asked, const flags *typed) {
+    const gint64 axes = asked->shape->len;
+    g_autofree char *axis_text = g_strstrip(g_strdup(typed->axis ? typed->axis : "-1"));
+    gint64 axis = 0;
+    if (!g_ascii_string_to_signed(axis_text, 10, -axes, axes - 1, &axis, NULL))
+        refuse("--axis '%s' is not an axis of that shape; valid: 0 to %d", axis_text,
+               (int)axes - 1);
+    asked->axis = (axis + axes) % axes;
+
+    uint64_t count = 1, stride = 1;
+    for (unsigned i = 0; i < asked->shape->len; i++) {
+        const uint64_t length = g_array_index(asked->shape, uint64_t, i);
+        count *= length;
+        if (i > asked->axis) stride *= length;
+    }
+    asked->features |= SB_ROWS;
+    asked->base.row_length = count ? g_array_index(asked->shape, uint64_t, asked->axis) : 1;
+    asked->base.row_stride = count ? stride : 1;
+    set_count(asked, count, "--shape");
+}
+
+static void take_offsets(selection *asked, const flags *typed) {
+    g_auto(GStrv) entries = split_entries("--offsets", typed->offsets);
+    const unsigned length = g_strv_length(entries);
+    g_autofree uint64_t *offsets = g_new0(uint64_t, length);
+    for (unsigned i = 0; i < length; i++) {
+        offsets[i] = parse_count("--offsets", entries[i]);
+        if (i == 0 && offsets[0] != 0) refuse("--offsets must start at 0, not %s", entries[0]);
+        if (i > 0 && offsets[i] < offsets[i - 1])
+            refuse("--offsets must not decrease, but %s follows %s", entries[i], entries[i - 1]);
+    }
+    asked->features |= SB_SEGMENTS;
+    asked->base.offsets = share_bytes(offsets, length * sizeof *offsets);
+    set_count(asked, offsets[length - 1], "the last of --offsets");
+}
+
+static void take_init(selection *asked, const flags *typed) {
+    require_one_kind(asked, "--init");
+    g_auto(GStrv) numbers = split_numbers("--init", (char *[]){typed->init, NULL});
+    g_autoptr(GByteArray) item = parse_numbers("--init", numbers, asked->types);
+    const sb_call kind = item_kind(asked);
+    if (item->len != sb_item_bytes(&kind))
+        refuse("--init '%s' must be %s", typed->init,
+               kind.op == SB_AFFINE ? "a pair a,b" : "one number");
+    memcpy(&asked->base.init, item->data, item->len);
+    asked->base.has_init = true;
+    asked->features |= SB_INIT;
+}
+
+void take_problem(selection *asked, const flags *typed) {
+    if (typed->values && typed->input) refuse("give --values or --input, not both");
+    if (typed->values) take_values(asked, typed);
+    if (typed->input) take_file(asked, typed);
+    if (typed->shape) asked->shape = parse_shape(typed->shape);
+    if (asked->shape)
+        take_shape(asked, typed);
+    else if (typed->axis)
+        refuse("--axis needs --shape, or a .npy file in --input");
+    if (typed->offsets) take_offsets(asked, typed);
+    if (typed->init) take_init(asked, typed);
+    if (typed->total) asked->features |= SB_TOTAL;
+
+    const uint32_t exclusive = asked->features & (SB_TOTAL | SB_ROWS | SB_SEGMENTS);
+    if (exclusive && !is_single(exclusive))
+        refuse("the features %s do not go together: a call has at most one of total, rows and "
+               "segments (--all tries each in turn)",
+               join_names(&feature_names, exclusive));
+}

@@ -1,0 +1,87 @@
+/* Scans the user's own items with one variant. The result is checked like any other. */
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "common/names.h"
+#include "data/data.h"
+#include "plan/plan.h"
+#include "process/remote.h"
+
+static void require_one_problem(const selection *asked) {
+    if (!asked->base.input.fd) refuse("give the items, with --values 1,2,3 or --input FILE");
+    if (asked->ops != lowest_bit(asked->ops)) refuse("scan takes one operator in --ops");
+    if (asked->modes != lowest_bit(asked->modes)) refuse("scan takes one mode in --modes");
+    if (asked->features & SB_INIT && !asked->base.has_init)
+        refuse("the feature init needs --init VALUE");
+    if (asked->features & SB_ROWS && !asked->shape) refuse("the feature rows needs --shape");
+    if (asked->features & SB_SEGMENTS && !asked->base.offsets.fd)
+        refuse("the feature segments needs --offsets");
+}
+
+static void save_items(const selection *asked, const sb_call *call, const char *items) {
+    g_autoptr(GArray) shape =
+        asked->shape ? g_array_copy(asked->shape) : g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    const uint64_t pair = 2;
+    if (!asked->shape) g_array_append_val(shape, call->count);
+    if (call->op == SB_AFFINE) g_array_append_val(shape, pair);
+    save_array_file(asked->output, call->type, shape, items, call->count * sb_item_bytes(call));
+}
+
+static void deliver(const selection *asked, const job *task) {
+    const sb_call call = {.type = task->type, .op = task->op, .count = task->count};
+    const size_t item_bytes = sb_item_bytes(&call);
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(task->output.fd, FALSE, NULL);
+    if (!file) refuse("no memory for the output");
+    const char *items = g_mapped_file_get_contents(file);
+    if (asked->output) {
+        save_items(asked, &call, items);
+    } else {
+        for (uint64_t i = 0; i < call.count; i++)
+            printf("%s%s", i ? " " : "", ref_format(&call, items + i * item_bytes).text);
+        putchar('\n');
+    }
+    if (task->features & SB_TOTAL)
+        printf("total %s\n", ref_format(&call, items + call.count * item_bytes).text);
+    if (fflush(stdout) != 0 && errno != EPIPE)
+        refuse("cannot print the result: %s", g_strerror(errno));
+}
+
+int scan_command(int argc, char **argv) {
+    selection asked = *parse_selection(
+        TASK_SCAN,
+        "Scans your own items with one variant (default: cpu-lookback), checks the result, and\n"
+        "prints it on one line. Typed numbers are i64, or f64 if any is not whole, unless --types\n"
+        "says otherwise.\n\n"
+        "  scanbench scan --variants lookback --modes exclusive --total --values 10,100,23,45\n"
+        "  scanbench scan --input sizes.npy --axis 1 --output offsets.npy",
+        argc, argv);
+    require_one_problem(&asked);
+    char *usual[] = {"cpu-lookback", NULL};
+    if (!asked.variants && !asked.plugins) asked.variants = usual;
+    const catalog *found = find_variants(&asked);
+    if (found->variants->len != 1)
+        refuse("scan takes one variant in --variants, not %u", found->variants->len);
+
+    g_autoptr(GArray) plan = plan_cases(&asked, found);
+    const planned_case *only = &g_array_index(plan, planned_case, 0);
+    const variant *which = only->variant;
+    if (which->load_failure)
+        refuse("%s: %s", which->name, json_text(which->load_failure, "reason"));
+    if (which->traits & SB_CEILING) refuse("%s is a ceiling, not a scan", which->name);
+    if (only->skip) refuse("%s %s; see `scanbench list`", which->name, only->skip);
+
+    job task = only->job;
+    task.output = share_bytes(NULL, task.input.size + sizeof(ref_item));
+    g_autoptr(cJSON) answer = ask_once(which->plugin, &task, timeout_for(&asked, task.count));
+    if (json_is(answer, "verdict", "skipped"))
+        refuse("SKIPPED %s: %s", which->name, json_text(answer, "reason"));
+
+    /* A known-faulty variant's wrong answer is what the user came to see. */
+    const bool lesson = which->traits & SB_KNOWN_FAULTY && json_is(answer, "verdict", "wrong");
+    const bool right = json_is(answer, "verdict", "pass");
+    if (right || lesson) deliver(&asked, &task);
+    if (!right)
+        fprintf(stderr, "scanbench: %s%s: %s: %s\n", which->name, lesson ? " (known faulty)" : "",
+                json_text(answer, "verdict"), json_text(answer, "reason"));
+    return right || lesson ? EXIT_WELL : EXIT_FAILED;
+}

@@ -1,0 +1,180 @@
+/* The flags that list, check, bench, race and scan share. */
+#include <inttypes.h>
+
+#include "cli/cli.h"
+#include "cli/flags.h"
+#include "cli/values.h"
+#include "common/host.h"
+
+enum {
+    LIST = 1 << TASK_DESCRIBE,
+    BENCH = 1 << TASK_BENCH,
+    RACE = 1 << TASK_RACE,
+    SCAN = 1 << TASK_SCAN,
+    RUNS = 1 << TASK_CHECK | BENCH | RACE,
+};
+
+enum { DEFAULT_SEED = 1, MOST_THREADS = 1024 };
+
+static flags typed;
+static selection asked;
+
+typedef struct flag {
+    unsigned commands;
+    const char *name;
+    GOptionArg kind;
+    void *place;
+    const char *value, *help;
+} flag;
+
+/* "Filename" arguments are bytes, which no locale can make invalid. */
+#define ONE G_OPTION_ARG_FILENAME
+#define MANY G_OPTION_ARG_FILENAME_ARRAY
+#define SWITCH G_OPTION_ARG_NONE
+
+static const flag all_flags[] = {
+    {LIST | RUNS | SCAN, "variants", MANY, &typed.variants, "A,B",
+     "Variants, from `scanbench list`"},
+    {LIST | RUNS | SCAN, "plugin", MANY, &typed.plugins, "FILE",
+     "A .cu, .c or .so plugin; repeatable. Alone, it selects that file's variants"},
+    {LIST | RUNS | SCAN, "cflags", MANY, &typed.cflags, "FLAGS",
+     "More compiler flags for .cu and .c plugins"},
+    {RUNS, "sizes", MANY, &typed.sizes, "SIZES", "As 2^10..2^30 (doubling) or 0,1000,2^20+1"},
+    {RUNS | SCAN, "types", MANY, &typed.types, "TYPES", "Of i32,u32,i64,u64,f32,f64"},
+    {RUNS | SCAN, "ops", MANY, &typed.ops, "OPS", "Of sum,min,max,affine (default: sum)"},
+    {RUNS | SCAN, "modes", MANY, &typed.modes, "MODES", "Of inclusive,exclusive"},
+    {RUNS | SCAN, "features", MANY, &typed.features, "FEATURES",
+     "Used together; of in-place,total,init,unaligned,rows,segments"},
+    {RUNS, "all", SWITCH, &typed.all, NULL, "Every type, operator, mode and feature declared"},
+    {SCAN, "values", MANY, &typed.values, "1,2,3", "The numbers; for affine, a,b of each pair"},
+    {RUNS | SCAN, "input", ONE, &typed.input, "FILE",
+     "Your own items: NumPy .npy, or raw binary with --types"},
+    {SCAN, "output", ONE, &typed.output, "FILE", "Write the result as .npy or raw binary"},
+    {RUNS | SCAN, "total", SWITCH, &typed.total, NULL, "The grand total too"},
+    {RUNS | SCAN, "init", ONE, &typed.init, "VALUE", "The initial value; for affine, A,B"},
+    {RUNS | SCAN, "shape", ONE, &typed.shape, "128x64", "Scan the rows of an array of this shape"},
+    {RUNS | SCAN, "axis", ONE, &typed.axis, "N",
+     "The axis to scan along, from 0 (default: the last)"},
+    {RUNS | SCAN, "offsets", MANY, &typed.offsets, "0,3,10", "Scan segments: from 0 to the count"},
+    {RUNS | SCAN, "device", ONE, &typed.device, "auto|gpu|sim",
+     "Where CUDA variants run (default: the GPU if there is one)"},
+    {RUNS | SCAN, "gpu", ONE, &typed.gpu, "N", "Which GPU (default: 0)"},
+    {RUNS | SCAN, "threads", ONE, &typed.threads, "N",
+     "Threads for CPU variants (default: 0, all cores)"},
+    {RUNS | SCAN, "seed", ONE, &typed.seed, "N",
+     "For inputs and the simulator's scheduler (default: 1)"},
+    {BENCH, "cache", ONE, &typed.cache, "cold|warm",
+     "On a GPU: flush L2 before each call (default), or time batches"},
+    {LIST | RUNS | SCAN, "timeout", ONE, &typed.timeout, "SECONDS",
+     "The deadline for one case (default: 60, more from 2^22 items)"},
+    {RUNS | SCAN, "sim-budget", ONE, &typed.sim_budget, "N",
+     "Skip simulated calls of over N warp instructions (default: 2^26)"},
+    {RUNS, "jobs", ONE, &typed.jobs, "N",
+     "Untimed cases to run at once (default: one a core, up to 8)"},
+    {RACE, "require-sanitizer", SWITCH, &typed.require_sanitizer, NULL,
+     "Exit 2 if compute-sanitizer cannot run"},
+    {RUNS, "out", ONE, &typed.out, "F.json", "Save the results, as the run goes"},
+    {RUNS, "resume", SWITCH, &typed.resume, NULL,
+     "Go on from the file of --out, if it was cut short"},
+    {RUNS, "junit", ONE, &typed.junit, "F.xml", "Save the verdicts as JUnit XML"},
+};
+
+static void read_flags(task_kind purpose, const char *summary, int argc, char **argv) {
+    GOptionEntry entries[G_N_ELEMENTS(all_flags) + 1] = {0};
+    size_t used = 0;
+    for (const flag *each = all_flags; each < all_flags + G_N_ELEMENTS(all_flags); each++)
+        if (each->commands & 1U << purpose)
+            entries[used++] =
+                (GOptionEntry){each->name, 0, 0, each->kind, each->place, each->help, each->value};
+    parse_options(&argc, &argv, "", summary, entries);
+
+    /* `--resume F.json` reads as `--resume --out F.json`. */
+    if (argc == 2 && typed.resume && !typed.out)
+        typed.out = argv[1];
+    else if (argc > 1)
+        refuse(
+            "unexpected argument '%s'; lists are joined by commas, and a plugin follows --plugin",
+            argv[1]);
+    if (typed.resume && !typed.out) refuse("--resume needs the results file: add --out F.json");
+}
+
+static GStrv split_compiler_flags(char *const *given) {
+    g_autofree char *line = g_strjoinv(" ", (char **)given);
+    GStrv words = NULL;
+    g_autoptr(GError) error = NULL;
+    if (*g_strstrip(line) && !g_shell_parse_argv(line, NULL, &words, &error))
+        refuse("--cflags: %s", error->message);
+    return words;
+}
+
+static void keep_for_repeats(const char *name, const char *value) {
+    if (!value) return;
+    append_word(asked.fixed_flags, name);
+    append_word(asked.fixed_flags, value);
+}
+
+static void keep_list_for_repeats(const char *name, char *const *values) {
+    for (; values && *values; values++) keep_for_repeats(name, *values);
+}
+
+static void take_settings(void) {
+    job *base = &asked.base;
+    if (typed.device)
+        asked.device = parse_choice("--device", typed.device,
+                                    (const char *const[]){"auto", "gpu", "sim", NULL});
+    if (typed.gpu) base->gpu = parse_whole_number("--gpu", typed.gpu, 0, 1023);
+    /* Naming a GPU is asking for it. */
+    if (base->gpu > 0 && asked.device == CHOOSE_AUTO) asked.device = CHOOSE_GPU;
+    if (typed.threads)
+        base->threads = parse_whole_number("--threads", typed.threads, 0, MOST_THREADS);
+    base->seed =
+        typed.seed ? parse_whole_number("--seed", typed.seed, 0, UINT64_MAX) : DEFAULT_SEED;
+    base->cold = !typed.cache ||
+                 parse_choice("--cache", typed.cache, (const char *const[]){"warm", "cold", NULL});
+    /* The full sweep has every variant go up to its budget, so it takes a smaller one. */
+    const bool full_sweep = base->kind == TASK_BENCH && !asked.sizes;
+    base->sim_budget = typed.sim_budget ? parse_count("--sim-budget", typed.sim_budget)
+                                        : UINT64_C(1) << (full_sweep ? 23 : 26);
+
+    if (typed.timeout) asked.timeout_seconds = parse_seconds("--timeout", typed.timeout);
+    asked.workers =
+        typed.jobs ? parse_whole_number("--jobs", typed.jobs, 1, 256) : MIN(host_cores(), 8);
+
+    g_string_printf(asked.fixed_flags, " --seed %" PRIu64, base->seed);
+    keep_for_repeats("--gpu", typed.gpu);
+    keep_for_repeats("--threads", typed.threads);
+    keep_for_repeats("--cache", typed.cache);
+    keep_for_repeats("--timeout", typed.timeout);
+    keep_for_repeats("--sim-budget", typed.sim_budget);
+    keep_for_repeats("--input", typed.input);
+    keep_for_repeats("--init", typed.init);
+    keep_for_repeats("--shape", typed.shape);
+    keep_for_repeats("--axis", typed.axis);
+    keep_list_for_repeats("--offsets", typed.offsets);
+    keep_list_for_repeats("--cflags", typed.cflags);
+}
+
+const selection *parse_selection(task_kind purpose, const char *summary, int argc, char **argv) {
+    asked.command = g_ascii_strdown(argv[0], -1);
+    read_flags(purpose, summary, argc, argv);
+    asked.base.kind = purpose;
+    asked.fixed_flags = g_string_new("");
+
+    if (typed.variants) asked.variants = split_entries("--variants", typed.variants);
+    if (typed.cflags) asked.cflags = split_compiler_flags(typed.cflags);
+    if (typed.sizes) asked.sizes = parse_sizes(typed.sizes);
+    asked.plugins = typed.plugins;
+    asked.types = parse_names("--types", typed.types, &type_names);
+    asked.ops = parse_names("--ops", typed.ops, &op_names);
+    asked.modes = parse_names("--modes", typed.modes, &mode_names);
+    asked.features = parse_names("--features", typed.features, &feature_names);
+    asked.all = typed.all;
+    asked.out = typed.out;
+    asked.junit = typed.junit;
+    asked.output = typed.output;
+    asked.resume = typed.resume;
+    asked.require_sanitizer = typed.require_sanitizer;
+    take_problem(&asked, &typed);
+    take_settings();
+    return &asked;
+}

@@ -1,0 +1,180 @@
+/* Runs any CUDA program with the simulator in place of the runtime, and reads the simulator's log.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/values.h"
+#include "data/data.h"
+#include "process/child.h"
+#include "process/linkage.h"
+#include "run/record.h"
+
+enum { DEFAULT_TIMEOUT_SECONDS = 300 };
+
+typedef struct sim_log {
+    bool ran_a_kernel;
+    GPtrArray *errors;
+    cJSON *findings; /* an object, by id */
+} sim_log;
+
+static void add_counters(cJSON *context, const cJSON *counters) {
+    cJSON *totals = json_get(context, "counters");
+    if (!totals) totals = cJSON_AddObjectToObject(context, "counters");
+    const cJSON *counter;
+    cJSON_ArrayForEach(counter, counters) {
+        json_set(totals, counter->string,
+                 cJSON_CreateNumber(json_number(totals, counter->string) + counter->valuedouble));
+    }
+}
+
+static void take_event(sim_log *log, cJSON *context, cJSON *event) {
+    if (json_is(event, "event", "kernel")) log->ran_a_kernel = true;
+    if (json_is(event, "event", "counters")) add_counters(context, json_get(event, "counters"));
+    if (json_is(event, "event", "loaded"))
+        json_set(context, "simulated_device", cJSON_DetachItemFromObject(event, "device"));
+    if (json_is(event, "event", "finding")) {
+        g_autofree char *id = cJSON_PrintUnformatted(json_get(event, "id"));
+        json_set(log->findings, id, cJSON_DetachItemFromObject(event, "finding"));
+    }
+    const char *message = json_text(event, "message");
+    if (json_is(event, "event", "error") &&
+        !g_ptr_array_find_with_equal_func(log->errors, message, g_str_equal, NULL))
+        g_ptr_array_add(log->errors, g_strdup(message));
+}
+
+static void read_log(const char *path, sim_log *log, cJSON *results) {
+    FILE *file = fopen(path, "r");
+    if (!file) refuse("cannot read the simulator's log: %s", g_strerror(errno));
+    g_autofree char *line = NULL;
+    for (size_t room = 0; getline(&line, &room, file) > 0;) {
+        g_autoptr(cJSON) event = cJSON_Parse(line);
+        take_event(log, json_get(results, "context"), event);
+    }
+    fclose(file);
+
+    const cJSON *finding;
+    cJSON_ArrayForEach(finding, log->findings) {
+        cJSON_AddItemToArray(json_get(results, "findings"), cJSON_Duplicate(finding, true));
+        fprintf(stderr, "%s\n", json_text(finding, "report"));
+    }
+}
+
+static void prepend_to(GPtrArray *command, const char *variable, const char *value) {
+    const char *earlier = g_getenv(variable);
+    const bool keep = earlier && *earlier;
+    g_ptr_array_add(command, g_strdup_printf("%s=%s%s%s", variable, value, keep ? ":" : "",
+                                             keep ? earlier : ""));
+}
+
+/* The variables are set by `env`, so that they reach the program but not its supervisor. */
+static GPtrArray *simulated(char *const *program, uint64_t seed, bool detect,
+                            const char *log_path) {
+    g_autofree char *folder = installed_path("lib/scanbench/sim");
+    g_autofree char *library = g_build_filename(folder, "libcudart.so.13", NULL);
+    if (!g_file_test(library, G_FILE_TEST_EXISTS))
+        refuse("the simulator is missing (%s); it is built where there is nvcc: see scripts/setup",
+               library);
+    if (strpbrk(folder, ":;"))
+        refuse("the loader cannot search %s, for the ':' or ';' in its path", folder);
+
+    GPtrArray *command = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(command, g_strdup("env"));
+    /* By bare name, since LD_PRELOAD would split a path at its spaces. */
+    prepend_to(command, "LD_LIBRARY_PATH", folder);
+    prepend_to(command, "LD_PRELOAD", "libcudart.so.13");
+    g_ptr_array_add(command, g_strdup_printf("SBSIM_SEED=%" PRIu64, seed));
+    g_ptr_array_add(command, g_strdup_printf("SBSIM_DETECT=%d", detect));
+    g_ptr_array_add(command, g_strdup_printf("SBSIM_LOG=%s", log_path));
+    /* `env` would take a program with '=' in its path for one more variable. */
+    if (strchr(*program, '=')) g_ptr_array_add(command, g_strdup("nice"));
+    for (; *program; program++) g_ptr_array_add(command, g_strdup(*program));
+    g_ptr_array_add(command, NULL);
+    return command;
+}
+
+/* Why the run proves nothing, or NULL. The caller frees it. */
+static char *why_not_simulated(const sim_log *log, int status, double timeout) {
+    if (log->errors->len) {
+        g_ptr_array_add(log->errors, NULL);
+        return g_strjoinv("\n", (char **)log->errors->pdata);
+    }
+    if (status < 0)
+        return g_strdup_printf(
+            "timeout: the program did not end within %g s; --timeout changes the limit", timeout);
+    if (log->ran_a_kernel) return NULL;
+    g_autofree char *how = describe_status(status);
+    return g_strdup_printf(
+        "no kernel ran, so nothing was checked (the program %s). It must be built "
+        "with CUDA 13 and nvcc " SIMULATOR_FLAGS,
+        how);
+}
+
+static void require_runnable(const char *program) {
+    g_autofree char *path = g_find_program_in_path(program);
+    if (!path)
+        refuse("cannot run %s: %s", program,
+               !g_file_test(program, G_FILE_TEST_IS_REGULAR) ? "there is no such program"
+               : g_file_test(program, G_FILE_TEST_IS_EXECUTABLE)
+                   ? "it is not on PATH; put ./ before it"
+                   : "it is not an executable; compile it with nvcc " SIMULATOR_FLAGS);
+    if (links_static_cudart(path)) refuse("cannot simulate %s: " STATIC_CUDART_ADVICE, program);
+}
+
+int sim_command(int argc, char **argv) {
+    g_autofree char *report = NULL, *seed_text = NULL, *timeout_text = NULL;
+    gboolean no_detect = FALSE;
+    const GOptionEntry entries[] = {
+        {"report", 0, 0, G_OPTION_ARG_FILENAME, &report, "Save the findings and the counts",
+         "F.json"},
+        {"seed", 0, 0, G_OPTION_ARG_FILENAME, &seed_text, "For the scheduler (default: 1)", "N"},
+        {"timeout", 0, 0, G_OPTION_ARG_FILENAME, &timeout_text, "The deadline (default: 300)",
+         "SECONDS"},
+        {"no-detect", 0, 0, G_OPTION_ARG_NONE, &no_detect,
+         "Run faster, without looking for races or uninitialised values", NULL},
+        {0},
+    };
+    parse_options(
+        &argc, &argv, "-- PROGRAM [ARGUMENT...]",
+        "Runs any CUDA program on the simulator, under the race detector. Build it with\n"
+        "  nvcc " SIMULATOR_FLAGS "\n"
+        "Exits 1 on a finding, 2 where it could not simulate, and else as the program did.",
+        entries);
+    argv[argc] = NULL;
+    char **program = argv + (argc > 1 && g_str_equal(argv[1], "--") ? 2 : 1);
+    if (!*program) refuse("name a program, as in 'scanbench sim -- ./a.out'");
+    const uint64_t seed = seed_text ? parse_whole_number("--seed", seed_text, 0, UINT64_MAX) : 1;
+    const double timeout =
+        timeout_text ? parse_seconds("--timeout", timeout_text) : DEFAULT_TIMEOUT_SECONDS;
+    require_runnable(*program);
+
+    g_autoptr(cJSON) results = new_results("sim", seed);
+    if (report) save_results(results, report);
+    /* Through this process, so that the log outlives the program and leaves no file behind. */
+    g_autofree char *log_path =
+        g_strdup_printf("/proc/%d/fd/%d", getpid(), share_bytes(NULL, 0).fd);
+    g_autoptr(GPtrArray) command = simulated(program, seed, !no_detect, log_path);
+    catch_interrupts();
+    const int status =
+        end_supervised(start_supervised((const char *const *)command->pdata, NULL), timeout);
+
+    g_autoptr(GPtrArray) errors = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(cJSON) findings = cJSON_CreateObject();
+    sim_log log = {false, errors, findings};
+    read_log(log_path, &log, results);
+    const int found = cJSON_GetArraySize(findings);
+    g_autofree char *failure = interrupted() ? NULL : why_not_simulated(&log, status, timeout);
+    cJSON *context = json_get(results, "context");
+    json_set(context, "complete", cJSON_CreateBool(!failure && !interrupted()));
+    if (failure) json_set_text(context, "error", "%s", failure);
+    if (report) save_results(results, report);
+    die_if_interrupted();
+
+    if (failure) fprintf(stderr, "scanbench: could not simulate %s: %s\n", *program, failure);
+    if (found || !failure)
+        fprintf(stderr, "scanbench: %d finding%s with seed %" PRIu64 "%s\n", found,
+                found == 1 ? "" : "s", seed,
+                no_detect ? "; race detection SKIPPED (--no-detect)" : "");
+    return found ? EXIT_FAILED : failure ? EXIT_USAGE : status;
+}

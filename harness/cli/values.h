@@ -1,0 +1,28 @@
+/* The values of flags. Letter case and spaces do not matter. A bad value is refused, by name. */
+#pragma once
+
+#include "common/names.h"
+
+/* The largest count, as a power of two, and the most sizes in one run. */
+enum { LARGEST_COUNT_LOG2 = 40, MOST_SIZES = 4096 };
+
+/* The comma-separated entries of a flag that may be repeated, trimmed. None may be empty. */
+GStrv split_entries(const char *flag, char *const *given);
+
+/* 0 if the flag was not given. "all" stands for every name. */
+uint32_t parse_names(const char *flag, char *const *given, const vocabulary *names);
+/* The index of the word among `words`. */
+unsigned parse_choice(const char *flag, const char *given, const char *const *words);
+
+uint64_t parse_whole_number(const char *flag, const char *given, uint64_t least, uint64_t most);
+double parse_seconds(const char *flag, const char *given);
+
+/* 1000, 2^20 or 2^20+1. */
+uint64_t parse_count(const char *flag, const char *given);
+/* Counts and doubling ranges such as 2^10..2^20: uint64_t, ascending and without repeats. */
+GArray *parse_sizes(char *const *given);
+/* 128x128x64, as uint64_t. */
+GArray *parse_shape(const char *given);
+
+/* Sorts an array of uint64_t, and drops repeats. */
+void sort_unique(GArray *counts);

@@ -1,0 +1,50 @@
+#include "common/names.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const vocabulary type_names = {"type", {"i32", "u32", "i64", "u64", "f32", "f64"}};
+const vocabulary op_names = {"operator", {"sum", "min", "max", "affine"}};
+const vocabulary mode_names = {"mode", {"inclusive", "exclusive"}};
+const vocabulary feature_names = {"feature",
+                                  {"in-place", "total", "init", "unaligned", "rows", "segments"}};
+const vocabulary trait_names = {"trait",
+                                {"known-faulty", "peer", "ceiling", "reduction", "reproducible",
+                                 "host-sync", "zeroed-workspace"}};
+
+uint32_t all_bits(const vocabulary *names) {
+    return (1U << g_strv_length((char **)names->words)) - 1;
+}
+
+const char *name_of(const vocabulary *names, uint32_t bit) {
+    return names->words[__builtin_ctz(bit)];
+}
+
+char *join_names(const vocabulary *names, uint32_t bits) {
+    GString *text = g_string_new("");
+    FOR_EACH_BIT(bit, bits & all_bits(names)) {
+        g_string_append_printf(text, "%s%s", text->len ? "," : "", name_of(names, bit));
+    }
+    return g_string_free(text, FALSE);
+}
+
+cJSON *names_to_json(const vocabulary *names, uint32_t bits) {
+    cJSON *array = cJSON_CreateArray();
+    FOR_EACH_BIT(bit, bits & all_bits(names)) {
+        cJSON_AddItemToArray(array, cJSON_CreateString(name_of(names, bit)));
+    }
+    return array;
+}
+
+count_text format_count(uint64_t count) {
+    count_text result;
+    snprintf(result.text, sizeof result.text, "%" PRIu64, count);
+    for (int power = 10; power < 63; power++) {
+        const int64_t beyond = (int64_t)count - (INT64_C(1) << power);
+        if (beyond == 0)
+            snprintf(result.text, sizeof result.text, "2^%d", power);
+        else if (power >= 16 && beyond > -10 && beyond < 10)
+            snprintf(result.text, sizeof result.text, "2^%d%+d", power, (int)beyond);
+    }
+    return result;
+}

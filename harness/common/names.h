@@ -1,0 +1,33 @@
+/* The words that flags and results use for the constants of plugin.h. */
+#pragma once
+
+#include <scanbench/plugin.h>
+
+#include "common/common.h"
+
+/* words[i] names the bit 1 << i. */
+typedef struct vocabulary {
+    const char *noun;
+    const char *words[8];
+} vocabulary;
+
+extern const vocabulary type_names, op_names, mode_names, feature_names, trait_names;
+
+uint32_t all_bits(const vocabulary *names);
+const char *name_of(const vocabulary *names, uint32_t bit);
+/* "a,b", for the caller to free. */
+char *join_names(const vocabulary *names, uint32_t bits);
+cJSON *names_to_json(const vocabulary *names, uint32_t bits);
+
+static inline uint32_t lowest_bit(uint32_t bits) {
+    return bits & -bits;
+}
+
+#define FOR_EACH_BIT(bit, bits)                                                                    \
+    for (uint32_t rest_##bit = (bits), bit; ((bit) = lowest_bit(rest_##bit)); rest_##bit ^= (bit))
+
+/* "2^20" or "2^20+1" for a count that large and that near a power of two; otherwise its digits. */
+typedef struct count_text {
+    char text[24];
+} count_text;
+count_text format_count(uint64_t count);

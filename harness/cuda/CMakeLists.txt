@@ -1,0 +1,6 @@
+if(SCANBENCH_HAVE_CUDA)
+  scanbench_module(cuda-device cuda-device ${SCANBENCH_LIB_DIR} cuda_device.c gate.cu)
+  target_include_directories(cuda-device PRIVATE ..)
+  target_link_libraries(cuda-device PRIVATE CUDA::cudart PkgConfig::CJSON)
+  install(TARGETS cuda-device LIBRARY DESTINATION lib/scanbench)
+endif()

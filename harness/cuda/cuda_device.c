@@ -1,0 +1,158 @@
+/* Buffers and timing through the CUDA runtime, be it the real one or the simulator. */
+#include <stdio.h>
+
+#include "cuda/gate.h"
+#include "worker/device.h"
+
+enum { STALL_NS = 1000 * 1000, GATE_PATIENCE_NS = 500 * 1000 * 1000 };
+
+static struct {
+    struct cudaDeviceProp properties;
+    cudaStream_t stream;
+    cudaEvent_t start, stop;
+    gate *gate;
+    void *flush_buffer;
+    cudaError_t first_error;
+} cuda;
+
+static void note(cudaError_t status) {
+    if (cuda.first_error == cudaSuccess) cuda.first_error = status;
+}
+
+static const char *explain_status(int status) {
+    static char text[256];
+    snprintf(text, sizeof text, "%s: %s", cudaGetErrorName(status), cudaGetErrorString(status));
+    return text;
+}
+
+static const char *finish(void) {
+    note(cudaGetLastError());
+    note(cudaDeviceSynchronize());
+    return cuda.first_error == cudaSuccess ? NULL : explain_status(cuda.first_error);
+}
+
+static const char *open_cuda(uint32_t index, void **stream) {
+    int devices = 0;
+    const cudaError_t status = cudaGetDeviceCount(&devices);
+    if (status == cudaErrorInsufficientDriver)
+        return "no NVIDIA driver was found, or it is older than the CUDA runtime";
+    if (status != cudaSuccess) return explain_status(status);
+    if (index >= (uint32_t)devices) {
+        static char text[64];
+        snprintf(text, sizeof text, "there is no GPU %u: %d found, numbered from 0", index,
+                 devices);
+        return text;
+    }
+    note(cudaSetDevice((int)index));
+    note(cudaGetDeviceProperties(&cuda.properties, (int)index));
+    /* Non-blocking, so that work put on the default stream is not ordered with it by accident. */
+    note(cudaStreamCreateWithFlags(&cuda.stream, cudaStreamNonBlocking));
+    note(cudaEventCreate(&cuda.start));
+    note(cudaEventCreate(&cuda.stop));
+    note(cudaHostAlloc((void **)&cuda.gate, sizeof *cuda.gate, cudaHostAllocMapped));
+    *stream = cuda.stream;
+    return finish();
+}
+
+static void add_version(cJSON *object, const char *key, int major, int minor) {
+    char text[32];
+    snprintf(text, sizeof text, "%d.%d", major, minor);
+    cJSON_AddStringToObject(object, key, text);
+}
+
+static cJSON *describe(void) {
+    int driver = 0;
+    note(cudaDriverGetVersion(&driver));
+    cJSON *gpu = cJSON_CreateObject();
+    cJSON_AddStringToObject(gpu, "name", cuda.properties.name);
+    add_version(gpu, "compute_capability", cuda.properties.major, cuda.properties.minor);
+    add_version(gpu, "driver", driver / 1000, driver % 1000 / 10);
+    cJSON_AddNumberToObject(gpu, "memory_bytes", (double)cuda.properties.totalGlobalMem);
+    cJSON_AddNumberToObject(gpu, "l2_bytes", cuda.properties.l2CacheSize);
+    return gpu;
+}
+
+static uint64_t free_bytes(void) {
+    size_t unused = 0, total = 0;
+    note(cudaMemGetInfo(&unused, &total));
+    return unused;
+}
+
+static void *allocate(size_t bytes) {
+    void *memory = NULL;
+    if (cudaMalloc(&memory, bytes) == cudaSuccess) return memory;
+    cudaGetLastError(); /* running out of memory spoils nothing */
+    return NULL;
+}
+
+static void release(void *memory, size_t bytes) {
+    (void)bytes;
+    note(cudaFree(memory));
+}
+
+static void fill(void *memory, int byte, size_t bytes) {
+    note(cudaMemsetAsync(memory, byte, bytes, cuda.stream));
+}
+
+static void upload(void *to, const void *from, size_t bytes) {
+    note(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, cuda.stream));
+    note(cudaStreamSynchronize(cuda.stream));
+}
+
+static void download(void *to, const void *from, size_t bytes) {
+    note(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, cuda.stream));
+    note(cudaStreamSynchronize(cuda.stream));
+}
+
+static void stall(void) {
+    note(hold_stream(cuda.gate, STALL_NS, cuda.stream));
+}
+
+static void flush_l2(void) {
+    const size_t bytes = (size_t)cuda.properties.l2CacheSize;
+    if (!cuda.flush_buffer) note(cudaMalloc(&cuda.flush_buffer, bytes));
+    fill(cuda.flush_buffer, 0, bytes);
+    note(cudaStreamSynchronize(cuda.stream));
+}
+
+static void time_once(timed_calls *calls) {
+    if (calls->cold) flush_l2();
+    if (calls->gated) note(hold_stream(cuda.gate, GATE_PATIENCE_NS, cuda.stream));
+    note(cudaEventRecord(cuda.start, cuda.stream));
+    calls->status = 0;
+    for (uint64_t i = 0; i < calls->batch && calls->status == 0; i++)
+        calls->status = calls->run(calls->call);
+    note(cudaEventRecord(cuda.stop, cuda.stream));
+    cuda.gate->open = 1;
+    note(cudaStreamSynchronize(cuda.stream));
+
+    float milliseconds = 0;
+    note(cudaEventElapsedTime(&milliseconds, cuda.start, cuda.stop));
+    calls->seconds = 1e-3 * milliseconds;
+}
+
+static void time_calls(timed_calls *calls) {
+    time_once(calls);
+    /* The work waited for the device, or overfilled the launch queue: that sample is void. */
+    if (calls->gated && cuda.gate->gave_up) {
+        calls->gated = false;
+        time_once(calls);
+    }
+}
+
+const device scanbench_cuda_device = {
+    .open = open_cuda,
+    .finish = finish,
+    .describe = describe,
+    .explain_status = explain_status,
+    .free_bytes = free_bytes,
+    .allocate = allocate,
+    .release = release,
+    .fill = fill,
+    .upload = upload,
+    .download = download,
+    .stall = stall,
+    .time = time_calls,
+    /* Events resolve 0.5 us. A longer batch of short kernels would not fit behind the gate. */
+    .shortest_sample_seconds = 100e-6,
+};

@@ -1,0 +1,30 @@
+/* The selected variants and the devices to run them on, as workers report them. */
+#pragma once
+
+#include "plan/selection.h"
+
+typedef struct variant {
+    char *name, *summary, *known_finding;
+    char *plugin;         /* the shared object */
+    const char *given_as; /* the --plugin argument; NULL for a built-in one */
+    uint32_t index, memory, types, ops, modes, features, traits;
+    cJSON *load_failure; /* a verdict and a reason, if the plugin died while loading */
+} variant;
+
+/* It lasts as long as the program. */
+typedef struct catalog {
+    GPtrArray *variants;
+    device_kind cuda_device;
+    cJSON *gpu, *simulator;      /* descriptions; NULL where missing or not wanted */
+    char *no_gpu, *no_simulator; /* and why */
+} catalog;
+
+const catalog *find_variants(const selection *asked);
+
+static inline device_kind device_of(const catalog *found, const variant *which) {
+    return which->memory == SB_HOST ? DEVICE_CPU : found->cuda_device;
+}
+
+/* The caller frees these. */
+char *file_stem(const char *path);
+char *builtin_plugin(const char *name); /* its path, or NULL if no built-in has that name */

@@ -1,0 +1,65 @@
+/* Ways to name a case. */
+#include "cli/cli.h"
+#include "common/names.h"
+#include "plan/plan.h"
+
+cJSON *identify_case(const selection *asked, const planned_case *which) {
+    const job *task = &which->job;
+    cJSON *identity = cJSON_CreateObject();
+    cJSON_AddStringToObject(identity, "variant", which->variant->name);
+    cJSON_AddStringToObject(identity, "device", device_name(task->device));
+    cJSON_AddStringToObject(identity, "type", name_of(&type_names, task->type));
+    cJSON_AddStringToObject(identity, "op", name_of(&op_names, task->op));
+    cJSON_AddStringToObject(identity, "mode", name_of(&mode_names, task->mode));
+    json_set(identity, "features", names_to_json(&feature_names, task->features));
+    cJSON_AddNumberToObject(identity, "count", (double)task->count);
+    if (asked->shape && task->features & SB_ROWS) {
+        cJSON *shape = cJSON_AddArrayToObject(identity, "shape");
+        for (unsigned i = 0; i < asked->shape->len; i++)
+            cJSON_AddItemToArray(
+                shape, cJSON_CreateNumber((double)g_array_index(asked->shape, uint64_t, i)));
+        cJSON_AddNumberToObject(identity, "axis", asked->axis);
+    }
+    return identity;
+}
+
+char *case_key(const cJSON *identity) {
+    GString *key = g_string_new(json_text(identity, "variant"));
+    g_string_append_printf(key, "/%s/%s/%s/%s", json_text(identity, "device"),
+                           json_text(identity, "type"), json_text(identity, "op"),
+                           json_text(identity, "mode"));
+    const cJSON *features = json_get(identity, "features"), *feature;
+    cJSON_ArrayForEach(feature, features) {
+        g_string_append_printf(key, "%c%s", feature == features->child ? '/' : '+',
+                               cJSON_GetStringValue(feature));
+    }
+    g_string_append_printf(key, "/%.0f", json_number(identity, "count"));
+    return g_string_free(key, FALSE);
+}
+
+char *repeat_command(const selection *asked, const planned_case *which, uint64_t count) {
+    const job *task = &which->job;
+    const variant *chosen = which->variant;
+    GString *line = g_string_new("");
+    append_word(line, program_as_typed());
+    append_word(line, asked->command);
+    if (chosen->given_as) {
+        append_word(line, "--plugin");
+        append_word(line, chosen->given_as);
+    }
+    /* A name with a comma cannot be given, so then the whole plugin runs. */
+    if (!strchr(chosen->name, ',') && !(chosen->load_failure && chosen->given_as)) {
+        append_word(line, "--variants");
+        append_word(line, chosen->name);
+    }
+    if (task->device != DEVICE_CPU)
+        g_string_append_printf(line, " --device %s", device_name(task->device));
+    g_string_append_printf(line, " --types %s --ops %s --modes %s",
+                           name_of(&type_names, task->type), name_of(&op_names, task->op),
+                           name_of(&mode_names, task->mode));
+    g_autofree char *features = join_names(&feature_names, task->features);
+    if (*features) g_string_append_printf(line, " --features %s", features);
+    g_string_append_printf(line, " --sizes %s%s", format_count(count).text,
+                           asked->fixed_flags->str);
+    return g_strchug(g_string_free(line, FALSE));
+}

@@ -1,0 +1,37 @@
+#include "process/linkage.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <glib.h>
+#include <unistd.h>
+
+static bool needs_cudart(Elf *elf, Elf_Scn *dynamic, const GElf_Shdr *header) {
+    Elf_Data *data = elf_getdata(dynamic, NULL);
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+        const char *name =
+            entry.d_tag == DT_NEEDED ? elf_strptr(elf, header->sh_link, entry.d_un.d_val) : NULL;
+        if (name && g_str_has_prefix(name, "libcudart.so")) return true;
+    }
+    return false;
+}
+
+bool links_static_cudart(const char *path) {
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return false;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+
+    bool has_kernels = false, shared_runtime = false;
+    GElf_Shdr header;
+    for (Elf_Scn *section = elf_nextscn(elf, NULL); section && gelf_getshdr(section, &header);
+         section = elf_nextscn(elf, section)) {
+        has_kernels |= g_strcmp0(elf_strptr(elf, names, header.sh_name), ".nv_fatbin") == 0;
+        shared_runtime |= header.sh_type == SHT_DYNAMIC && needs_cudart(elf, section, &header);
+    }
+    elf_end(elf);
+    close(fd);
+    return has_kernels && !shared_runtime;
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <stdbool.h>
+
+/* Whether the file holds CUDA kernels and its own copy of the runtime, which cannot be replaced. */
+bool links_static_cudart(const char *path);
+
+#define SIMULATOR_FLAGS "-cudart shared -arch=compute_90 -code=compute_90 -lineinfo"
+#define STATIC_CUDART_ADVICE                                                                       \
+    "it is linked with the static CUDA runtime, which the simulator cannot stand in for; "         \
+    "build it with nvcc " SIMULATOR_FLAGS

@@ -1,0 +1,180 @@
+#include "process/remote.h"
+
+#include <glib-unix.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* What a plugin prints is passed on up to a point, and ends the job far beyond it. */
+enum { SHOWN_BYTES = 16 << 10, FLOOD_BYTES = 64 << 20, QUOTED_BYTES = 300, WAIT_MS = 100 };
+
+struct remote {
+    GPid pid; /* 0 once it has ended */
+    child_pipes pipes;
+    GString *unread, *last_printed;
+    size_t printed; /* during this job */
+    cJSON *provisional;
+    bool busy;
+    double timeout_seconds;
+    gint64 sent_at;
+};
+
+remote *remote_start(const char *plugin, const char *const *wrapper) {
+    g_autofree char *program = installed_path("bin/scanbench");
+    g_autoptr(GPtrArray) command = g_ptr_array_new();
+    for (; wrapper && *wrapper; wrapper++) g_ptr_array_add(command, (char *)*wrapper);
+    g_ptr_array_add(command, program);
+    g_ptr_array_add(command, "worker");
+    g_ptr_array_add(command, (char *)plugin);
+    g_ptr_array_add(command, NULL);
+
+    remote *self = g_new0(remote, 1);
+    self->pid = start_supervised((const char *const *)command->pdata, &self->pipes);
+    g_unix_set_fd_nonblocking(self->pipes.out, TRUE, NULL);
+    g_unix_set_fd_nonblocking(self->pipes.err, TRUE, NULL);
+    self->unread = g_string_new("");
+    self->last_printed = g_string_new("");
+    return self;
+}
+
+void remote_send(remote *self, const job *task, double timeout_seconds) {
+    self->busy = true;
+    self->printed = 0;
+    g_string_truncate(self->last_printed, 0);
+    self->timeout_seconds = timeout_seconds;
+    self->sent_at = g_get_monotonic_time();
+    /* If this fails the worker has died, and the end of its pipe will tell. */
+    G_GNUC_UNUSED const ssize_t written = write(self->pipes.in, task, sizeof *task);
+}
+
+void remote_wait(remote *const *workers, size_t count) {
+    g_autofree struct pollfd *pipes = g_new0(struct pollfd, 2 * count);
+    nfds_t watched = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!workers[i] || !workers[i]->busy) continue;
+        pipes[watched++] = (struct pollfd){workers[i]->pipes.out, POLLIN, 0};
+        pipes[watched++] = (struct pollfd){workers[i]->pipes.err, POLLIN, 0};
+    }
+    poll(pipes, watched, WAIT_MS);
+}
+
+static void pass_on(const char *text, size_t length) {
+    static size_t shown;
+    if (shown >= SHOWN_BYTES) return;
+    fwrite(text, 1, MIN(length, SHOWN_BYTES - shown), stderr);
+    shown += length;
+    if (shown >= SHOWN_BYTES) fputs("\n[further output from plugins is not shown]\n", stderr);
+}
+
+static void drain_prints(remote *self) {
+    char text[1 << 16];
+    for (ssize_t length;
+         self->printed < FLOOD_BYTES && (length = read(self->pipes.err, text, sizeof text)) > 0;) {
+        pass_on(text, length);
+        self->printed += length;
+        GString *last = g_string_append_len(self->last_printed, text, length);
+        if (last->len > QUOTED_BYTES) g_string_erase(last, 0, (gssize)last->len - QUOTED_BYTES);
+    }
+}
+
+/* Returns false at the end of the pipe. */
+static bool drain_answers(remote *self) {
+    char text[1 << 16];
+    ssize_t length = 1;
+    while (self->unread->len < FLOOD_BYTES &&
+           (length = read(self->pipes.out, text, sizeof text)) > 0)
+        g_string_append_len(self->unread, text, length);
+    return length != 0;
+}
+
+static cJSON *next_final_answer(remote *self) {
+    for (const char *end; (end = memchr(self->unread->str, '\n', self->unread->len));) {
+        const size_t length = end - self->unread->str;
+        cJSON *answer = cJSON_ParseWithLength(self->unread->str, length);
+        g_string_erase(self->unread, 0, (gssize)length + 1);
+        if (!cJSON_IsObject(answer)) {
+            cJSON_Delete(answer);
+            continue;
+        }
+        g_clear_pointer(&self->provisional, cJSON_Delete);
+        if (!json_flag(answer, "provisional")) return answer;
+        cJSON_DeleteItemFromObject(answer, "provisional");
+        self->provisional = answer;
+    }
+    return NULL;
+}
+
+static cJSON *answer_for_worker(remote *self, const char *verdict, const char *reason) {
+    if (self->provisional) return g_steal_pointer(&self->provisional);
+    const char *printed = g_strstrip(self->last_printed->str);
+    const char *last_line = strrchr(printed, '\n') ? strrchr(printed, '\n') + 1 : printed;
+    cJSON *answer = cJSON_CreateObject();
+    json_set_text(answer, "verdict", "%s", verdict);
+    json_set_text(answer, "reason", "%s%s%s", reason, *last_line ? "; it last printed: " : "",
+                  last_line);
+    return answer;
+}
+
+static int end_process(remote *self, double patience_seconds) {
+    const int status = self->pid ? end_supervised(self->pid, patience_seconds) : -1;
+    self->pid = 0;
+    return status;
+}
+
+static cJSON *answer_if_lost(remote *self, bool pipe_open) {
+    const double seconds = (double)(g_get_monotonic_time() - self->sent_at) / G_USEC_PER_SEC;
+    const bool flooded = self->printed >= FLOOD_BYTES || self->unread->len >= FLOOD_BYTES;
+    if (pipe_open && !flooded && seconds < self->timeout_seconds) return NULL;
+
+    const int status = end_process(self, pipe_open ? 0 : 5);
+    if (flooded) {
+        g_string_truncate(self->last_printed, 0);
+        return answer_for_worker(self, "error", "flooded its output: it printed over 64 MiB");
+    }
+    g_autofree char *how = describe_status(status);
+    g_autofree char *reason =
+        pipe_open ? g_strdup_printf("no answer within %g s; --timeout changes the limit",
+                                    self->timeout_seconds)
+                  : g_strdup_printf("the worker %s before it answered", how);
+    return answer_for_worker(self, pipe_open ? "timeout" : "crash", reason);
+}
+
+cJSON *remote_take_answer(remote *self) {
+    if (!self->busy) return NULL;
+    const bool pipe_open = drain_answers(self);
+    drain_prints(self);
+    cJSON *answer = next_final_answer(self);
+    if (!answer) answer = answer_if_lost(self, pipe_open);
+    self->busy = !answer;
+    return answer;
+}
+
+cJSON *remote_ask(remote *self, const job *task, double timeout_seconds) {
+    remote_send(self, task, timeout_seconds);
+    for (;;) {
+        remote_wait(&self, 1);
+        die_if_interrupted();
+        cJSON *answer = remote_take_answer(self);
+        if (answer) return answer;
+    }
+}
+
+int remote_end(remote *self, double patience_seconds) {
+    close(self->pipes.in);
+    const int status = end_process(self, patience_seconds);
+    drain_prints(self);
+    close(self->pipes.out);
+    close(self->pipes.err);
+    g_string_free(self->unread, TRUE);
+    g_string_free(self->last_printed, TRUE);
+    cJSON_Delete(self->provisional);
+    g_free(self);
+    return status;
+}
+
+cJSON *ask_once(const char *plugin, const job *task, double timeout_seconds) {
+    remote *worker = remote_start(plugin, NULL);
+    cJSON *answer = remote_ask(worker, task, timeout_seconds);
+    remote_end(worker, 0);
+    return answer;
+}

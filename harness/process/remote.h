@@ -1,0 +1,27 @@
+/* The parent's end of a worker. Whatever the worker does, a job ends in an answer. */
+#pragma once
+
+#include "process/child.h"
+#include "worker/job.h"
+
+typedef struct remote remote;
+
+/* `plugin` may be NULL for a probe. `wrapper` is a command to run the worker under, or NULL. */
+remote *remote_start(const char *plugin, const char *const *wrapper);
+void remote_send(remote *self, const job *task, double timeout_seconds);
+
+/* Waits until one of the workers that has a job may have news, a moment passes or a signal comes.
+ * Entries may be NULL. */
+void remote_wait(remote *const *workers, size_t count);
+/* The job's answer, for the caller to delete, or NULL if there is none yet. A worker that died,
+ * hung or flooded its output gets an answer with that verdict and a reason. */
+cJSON *remote_take_answer(remote *self);
+
+/* All three in one. On an interrupt it ends the program. */
+cJSON *remote_ask(remote *self, const job *task, double timeout_seconds);
+
+/* Lets the worker end by itself for up to that long. Returns as end_supervised does. */
+int remote_end(remote *self, double patience_seconds);
+
+/* Starts a worker for this one job. */
+cJSON *ask_once(const char *plugin, const job *task, double timeout_seconds);

@@ -1,0 +1,136 @@
+/* What a results file says of the machine, the build and the selection. */
+#include <inttypes.h>
+
+#include "build_info.h"
+#include "cli/cli.h"
+#include "common/host.h"
+#include "common/names.h"
+#include "present/present.h"
+#include "run/record.h"
+
+cJSON *new_results(const char *command, uint64_t seed) {
+    cJSON *results = cJSON_CreateObject();
+    cJSON_AddNumberToObject(results, "schema", RESULTS_SCHEMA);
+    cJSON *context = cJSON_AddObjectToObject(results, "context");
+    g_autofree char *cpu = host_cpu_name();
+    json_set_text(context, "machine", "%s, %u core%s", cpu, host_cores(),
+                  host_cores() == 1 ? "" : "s");
+    json_set_text(context, "cpu", "%s", cpu);
+    cJSON_AddNumberToObject(context, "num_cpus", host_cores());
+    cJSON_AddNumberToObject(context, "memory_bytes", (double)host_total_memory());
+    json_set_text(context, "version", BUILD_VERSION);
+    json_set_text(context, "commit", BUILD_COMMIT);
+    json_set_text(context, "compilers", BUILD_C_COMPILER "%s" BUILD_CUDA_COMPILER,
+                  *BUILD_CUDA_COMPILER ? ", " : "");
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *date = g_date_time_format(now, "%FT%TZ");
+    json_set_text(context, "date", "%s", date);
+    json_set_text(context, "command", "%s", command);
+    json_set_text(context, "command_line", "%s", command_line());
+    json_set_text(context, "seed", "%" PRIu64, seed);
+    cJSON_AddFalseToObject(context, "complete");
+
+    const char *const lists[] = {"variants", "benchmarks", "cases", "findings", "tools"};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) cJSON_AddArrayToObject(results, lists[i]);
+    return results;
+}
+
+static void digest_file(GChecksum *digest, const char *path) {
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (file && g_mapped_file_get_length(file))
+        g_checksum_update(digest, (const guchar *)g_mapped_file_get_contents(file),
+                          (gssize)g_mapped_file_get_length(file));
+}
+
+static void set_build_id(cJSON *context, const catalog *found) {
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
+    const char *const parts[] = {"bin/scanbench", "lib/libscanbench_cpu.so",
+                                 "lib/libscanbench_cuda.so", "lib/scanbench/cuda-device.so",
+                                 "lib/scanbench/sim/libcudart.so.13"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        g_autofree char *path = installed_path(parts[i]);
+        digest_file(digest, path);
+    }
+    for (unsigned i = 0; i < found->variants->len; i++)
+        digest_file(digest, ((const variant *)found->variants->pdata[i])->plugin);
+    json_set_text(context, "build_id", "%s", g_checksum_get_string(digest));
+}
+
+static void set_selection_id(cJSON *context, const selection *asked, const GArray *plan) {
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
+    const job *base = &asked->base;
+    g_autofree char *settings = g_strdup_printf(
+        "%s %" PRIu64 " %u %d %" PRIu64 " %" PRIu64 " %" PRIu64, asked->command, base->seed,
+        base->threads, base->cold, base->sim_budget, base->row_length, base->row_stride);
+    g_checksum_update(digest, (const guchar *)settings, -1);
+    g_checksum_update(digest, (const guchar *)&base->init, sizeof base->init);
+    const int given[] = {base->input.fd, base->offsets.fd};
+    for (size_t i = 0; i < G_N_ELEMENTS(given); i++) {
+        g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", given[i]);
+        if (given[i]) digest_file(digest, path);
+    }
+    for (unsigned i = 0; i < plan->len; i++) {
+        g_autoptr(cJSON) identity = identify_case(asked, &g_array_index(plan, planned_case, i));
+        g_autofree char *key = case_key(identity);
+        g_checksum_update(digest, (const guchar *)key, -1);
+    }
+    json_set_text(context, "selection_id", "%s", g_checksum_get_string(digest));
+}
+
+static cJSON *describe_variant(const variant *which) {
+    cJSON *entry = cJSON_CreateObject();
+    cJSON_AddStringToObject(entry, "name", which->name);
+    cJSON_AddStringToObject(entry, "summary", which->summary);
+    cJSON_AddStringToObject(entry, "memory", which->memory == SB_HOST ? "host" : "cuda");
+    json_set(entry, "traits", names_to_json(&trait_names, which->traits));
+    if (which->known_finding) cJSON_AddStringToObject(entry, "known_finding", which->known_finding);
+    return entry;
+}
+
+cJSON *new_run_results(const selection *asked, const catalog *found, const GArray *plan) {
+    cJSON *results = new_results(asked->command, asked->base.seed);
+    cJSON *context = json_get(results, "context");
+    cJSON_AddNumberToObject(context, "threads", asked->base.threads);
+    cJSON_AddStringToObject(context, "cache", asked->base.cold ? "cold" : "warm");
+
+    bool uses_cuda = false;
+    for (unsigned i = 0; i < found->variants->len; i++) {
+        const variant *which = found->variants->pdata[i];
+        uses_cuda |= which->memory == SB_CUDA;
+        cJSON_AddItemToArray(json_get(results, "variants"), describe_variant(which));
+    }
+    if (uses_cuda && found->simulator)
+        json_set(context, "simulated_device", cJSON_Duplicate(found->simulator, true));
+    if (uses_cuda && found->gpu) {
+        json_set(context, "gpu", cJSON_Duplicate(found->gpu, true));
+        json_set_text(context, "machine", "%s; %s", json_text(found->gpu, "name"),
+                      json_text(context, "machine"));
+    }
+    if (asked->out) {
+        set_build_id(context, found);
+        set_selection_id(context, asked, plan);
+    }
+    return results;
+}
+
+/* One line for each entry of a list: small, yet fit for grep and diff. */
+void save_results(const cJSON *results, const char *path) {
+    g_autoptr(GString) text = g_string_new("{");
+    const cJSON *member, *entry;
+    cJSON_ArrayForEach(member, results) {
+        g_string_append_printf(text, "\n\"%s\": ", member->string);
+        if (!cJSON_IsArray(member)) {
+            g_autofree char *value = cJSON_Print(member);
+            g_string_append(text, value);
+        } else {
+            g_string_append_c(text, '[');
+            cJSON_ArrayForEach(entry, member) {
+                g_autofree char *line = cJSON_PrintUnformatted(entry);
+                g_string_append_printf(text, "\n%s%s", line, entry->next ? "," : "\n");
+            }
+            g_string_append_c(text, ']');
+        }
+        g_string_append(text, member->next ? "," : "\n}\n");
+    }
+    save_file(path, text->str, text->len);
+}

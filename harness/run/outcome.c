@@ -1,0 +1,179 @@
+#include "run/outcome.h"
+
+#include <stdio.h>
+
+#include "common/names.h"
+
+enum { FAILURES_SHOWN = 3, SKIP_REASONS_SHOWN = 20 }; /* for each variant; in all */
+
+static const planned_case *case_at(const record *run, unsigned index) {
+    return &g_array_index(run->plan, planned_case, index);
+}
+
+char *tally_verdicts(cJSON *const *cases, unsigned count) {
+    static const char *const verdicts[] = {"pass",    "wrong", "finding", "crash",
+                                           "timeout", "error", "skipped"};
+    GString *text = g_string_new("");
+    for (size_t v = 0; v < G_N_ELEMENTS(verdicts); v++) {
+        unsigned tally = 0;
+        for (unsigned i = 0; i < count; i++) tally += json_is(cases[i], "verdict", verdicts[v]);
+        if (tally)
+            g_string_append_printf(text, "%s%u %s", text->len ? ", " : "", tally,
+                                   g_str_equal(verdicts[v], "skipped") ? "SKIPPED" : verdicts[v]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static bool is_failure(const variant *which, const cJSON *entry) {
+    if (!entry || json_is(entry, "verdict", "pass") || json_is(entry, "verdict", "skipped"))
+        return false;
+    const bool as_meant =
+        json_is(entry, "verdict", "wrong") || json_is(entry, "verdict", "finding");
+    return !(which->traits & SB_KNOWN_FAULTY && as_meant);
+}
+
+bool is_known_fault(const variant *which, const cJSON *finding) {
+    return which->traits & SB_KNOWN_FAULTY && json_is(finding, "variant", which->name) &&
+           (!which->known_finding || json_is(finding, "kind", which->known_finding));
+}
+
+void demand_known_faults(record *run, const catalog *found) {
+    for (unsigned v = 0; v < found->variants->len; v++) {
+        const variant *which = found->variants->pdata[v];
+        bool ran = false, caught = false;
+        for (unsigned i = 0; i < run->plan->len; i++)
+            ran |=
+                case_at(run, i)->variant == which && !json_is(run->cases[i], "verdict", "skipped");
+        if (!ran || !(which->traits & SB_KNOWN_FAULTY)) continue;
+
+        const cJSON *finding;
+        cJSON_ArrayForEach(finding, json_get(run->results, "findings")) {
+            caught |= is_known_fault(which, finding) && json_is(finding, "tool", "simulator");
+        }
+        g_autofree char *name = g_strdup_printf("the known fault of %s", which->name);
+        g_autofree char *reason =
+            g_strdup_printf("not caught: no %s was reported at these sizes",
+                            which->known_finding ? which->known_finding : "finding");
+        record_tool(run, name, caught ? "pass" : "error", caught ? NULL : reason);
+    }
+}
+
+static void print_findings(const record *run, const variant *which) {
+    const cJSON *finding;
+    cJSON_ArrayForEach(finding, json_get(run->results, "findings")) {
+        if (!json_is(finding, "variant", which->name)) continue;
+        g_autofree char *report = g_strchomp(g_strdup(json_text(finding, "report")));
+        printf("\n%s%s, by %s:\n%s\n", which->name,
+               is_known_fault(which, finding) ? " (known faulty)" : "", json_text(finding, "tool"),
+               *report ? report : json_text(finding, "message"));
+    }
+}
+
+static void print_failure(const record *run, const planned_case *which, const cJSON *entry) {
+    g_autofree char *key = case_key(entry);
+    g_autofree char *verdict = g_ascii_strup(json_text(entry, "verdict"), -1);
+    printf("\n%s %s%s\n  %s\n", verdict, which->variant->load_failure ? which->variant->name : key,
+           is_failure(which->variant, entry) ? "" : " (known faulty, so this is expected)",
+           json_text(entry, "reason"));
+    if (json_get(entry, "hint")) printf("  hint: %s\n", json_text(entry, "hint"));
+    printf("  repeat: %s\n", json_text(entry, "repeat"));
+
+    const uint64_t smallest = (uint64_t)json_number(entry, "smallest_count");
+    if (!json_get(entry, "smallest_count")) return;
+    printf("  smallest size that fails: %s\n", format_count(smallest).text);
+    if (smallest == which->job.count || which->job.input.fd) return;
+    g_autofree char *repeat = repeat_command(run->asked, which, smallest);
+    printf("  repeat that: %s\n", repeat);
+}
+
+/* Returns how many cases fail the run. A known-faulty variant shows one wrong answer as a lesson.
+ */
+static unsigned print_failures(const record *run, const variant *which) {
+    unsigned failures = 0, lessons = 0;
+    for (unsigned i = 0; i < run->plan->len; i++) {
+        const cJSON *entry = run->cases[i];
+        if (case_at(run, i)->variant != which) continue;
+        const bool failure = is_failure(which, entry);
+        if (failure ? failures++ < FAILURES_SHOWN
+                    : json_is(entry, "verdict", "wrong") && !lessons++)
+            print_failure(run, case_at(run, i), entry);
+    }
+    if (failures > FAILURES_SHOWN)
+        printf("\n... and %u more failed cases of %s.\n", failures - FAILURES_SHOWN, which->name);
+    return failures;
+}
+
+typedef struct skip_group {
+    const char *reason;
+    unsigned cases;
+    GPtrArray *variants;
+} skip_group;
+
+/* Returns how many cases were skipped. */
+static unsigned print_skips(const record *run) {
+    skip_group groups[SKIP_REASONS_SHOWN] = {0};
+    unsigned skipped = 0, shown = 0;
+    for (unsigned i = 0; i < run->plan->len; i++) {
+        if (!json_is(run->cases[i], "verdict", "skipped")) continue;
+        skipped++;
+        const char *reason = json_text(run->cases[i], "reason");
+        skip_group *group = groups, *end = groups + SKIP_REASONS_SHOWN;
+        while (group < end && group->reason && !g_str_equal(group->reason, reason)) group++;
+        if (group == end) continue;
+        if (!group->reason) *group = (skip_group){reason, 0, g_ptr_array_new()};
+        group->cases++;
+        char *name = case_at(run, i)->variant->name;
+        if (!g_ptr_array_find(group->variants, name, NULL)) g_ptr_array_add(group->variants, name);
+    }
+    if (skipped) putchar('\n');
+    for (skip_group *group = groups; group < groups + SKIP_REASONS_SHOWN && group->reason;
+         group++) {
+        g_ptr_array_add(group->variants, NULL);
+        g_autofree char *names = g_strjoinv(", ", (char **)group->variants->pdata);
+        printf("SKIPPED %u case%s of %s: %s\n", group->cases, group->cases == 1 ? "" : "s", names,
+               group->reason);
+        shown += group->cases;
+        g_ptr_array_unref(group->variants);
+    }
+    if (shown < skipped)
+        printf("SKIPPED %u more, for reasons that --out records\n", skipped - shown);
+    return skipped;
+}
+
+/* Returns how many fail the run. */
+static unsigned print_tools(const record *run) {
+    unsigned failures = 0;
+    const cJSON *tools = json_get(run->results, "tools"), *tool;
+    if (cJSON_GetArraySize(tools)) putchar('\n');
+    cJSON_ArrayForEach(tool, tools) {
+        g_autofree char *verdict = g_ascii_strup(json_text(tool, "verdict"), -1);
+        printf("%s %s%s%s\n", verdict, json_text(tool, "name"),
+               json_get(tool, "reason") ? ": " : "", json_text(tool, "reason"));
+        failures += !json_is(tool, "verdict", "pass") && !json_is(tool, "verdict", "skipped");
+    }
+    return failures;
+}
+
+int conclude(const record *run, const catalog *found) {
+    unsigned failures = 0;
+    for (unsigned v = 0; v < found->variants->len; v++) {
+        print_findings(run, found->variants->pdata[v]);
+        failures += print_failures(run, found->variants->pdata[v]);
+    }
+    const unsigned skipped = print_skips(run);
+    failures += print_tools(run);
+
+    g_autofree char *tally = tally_verdicts(run->cases, run->plan->len);
+    const bool nothing_ran = skipped == run->plan->len;
+    const bool complete = json_flag(json_get(run->results, "context"), "complete");
+    printf("\n%u case%s: %s. ", run->plan->len, run->plan->len == 1 ? "" : "s",
+           *tally ? tally : "none run");
+    if (!complete)
+        printf("INTERRUPTED%s\n", run->asked->out ? "; --resume goes on from here." : ".");
+    else if (failures)
+        puts("FAILED.");
+    else
+        puts(nothing_ran ? "NOTHING WAS CHECKED." : "No unexpected failure.");
+    if (run->asked->out) printf("Results: %s\n", run->asked->out);
+    return failures ? EXIT_FAILED : nothing_ran ? EXIT_USAGE : EXIT_WELL;
+}

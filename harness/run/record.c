@@ -1,0 +1,152 @@
+#include "run/record.h"
+
+#include <stdio.h>
+
+#include "present/present.h"
+
+/* Saving takes at most this share of the run's time. */
+enum { SAVE_EVERY_TIMES_ITS_COST = 20 };
+
+static void require_same(const record *self, const cJSON *earlier, const char *key,
+                         const char *what) {
+    const cJSON *then = json_get(json_get(earlier, "context"), key);
+    const cJSON *now = json_get(json_get(self->results, "context"), key);
+    if ((then || now) && !cJSON_Compare(then, now, true))
+        refuse("cannot resume %s: it is from another %s. It was made on %s, at commit %s, by: %s",
+               self->asked->out, what, json_text(json_get(earlier, "context"), "machine"),
+               json_text(json_get(earlier, "context"), "commit"),
+               json_text(json_get(earlier, "context"), "command_line"));
+}
+
+static void resume(record *self) {
+    cJSON *earlier = load_results(self->asked->out);
+    require_same(self, earlier, "cpu", "machine");
+    require_same(self, earlier, "num_cpus", "machine");
+    require_same(self, earlier, "selection_id", "selection");
+    require_same(self, earlier, "machine", "machine");
+    require_same(self, earlier, "gpu", "machine");
+    require_same(self, earlier, "commit", "build");
+    require_same(self, earlier, "build_id", "build");
+    cJSON_Delete(self->results);
+    self->results = earlier;
+    json_set(earlier, "tools", cJSON_CreateArray());
+
+    g_autoptr(GHashTable) done = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    cJSON *entry;
+    cJSON_ArrayForEach(entry, json_get(earlier, "cases")) {
+        g_hash_table_insert(done, case_key(entry), entry);
+    }
+    for (unsigned i = 0; i < self->plan->len; i++) {
+        g_autoptr(cJSON) identity =
+            identify_case(self->asked, &g_array_index(self->plan, planned_case, i));
+        g_autofree char *key = case_key(identity);
+        self->cases[i] = g_hash_table_lookup(done, key);
+    }
+    printf("Resuming %s: %u of %u cases are done.\n", self->asked->out, g_hash_table_size(done),
+           self->plan->len);
+}
+
+void record_open(record *self, const selection *asked, const catalog *found, const GArray *plan) {
+    *self = (record){asked, plan, new_run_results(asked, found, plan),
+                     g_new0(cJSON *, plan->len + 1), 0};
+    if (asked->resume && g_file_test(asked->out, G_FILE_TEST_EXISTS))
+        resume(self);
+    else if (asked->resume)
+        warn("there is no %s to resume, so the run starts from the beginning", asked->out);
+    /* A path that cannot be written is refused now, not after the run. */
+    record_save(self, false);
+}
+
+static bool same_lines(const cJSON *a, const cJSON *b) {
+    if (cJSON_GetArraySize(a) != cJSON_GetArraySize(b)) return false;
+    const cJSON *wanted, *candidate;
+    cJSON_ArrayForEach(wanted, a) {
+        bool present = false;
+        cJSON_ArrayForEach(candidate, b) {
+            present |= json_number(wanted, "line") == json_number(candidate, "line") &&
+                       json_is(candidate, "file", json_text(wanted, "file"));
+        }
+        if (!present) return false;
+    }
+    return true;
+}
+
+void record_finding(record *self, const variant *which, cJSON *finding) {
+    cJSON *findings = json_get(self->results, "findings"), *earlier;
+    if (!json_get(finding, "tool")) json_set_text(finding, "tool", "simulator");
+    json_set_text(finding, "variant", "%s", which->name);
+    const cJSON *lines = json_get(finding, "locations");
+    cJSON_ArrayForEach(earlier, findings) {
+        const cJSON *earlier_lines = json_get(earlier, "locations");
+        if (json_is(earlier, "variant", which->name) &&
+            json_is(earlier, "kind", json_text(finding, "kind")) &&
+            json_is(earlier, "tool", json_text(finding, "tool")) &&
+            same_lines(lines, earlier_lines) && same_lines(earlier_lines, lines)) {
+            json_set(
+                earlier, "count",
+                cJSON_CreateNumber(json_number(earlier, "count") + json_number(finding, "count")));
+            cJSON_Delete(finding);
+            return;
+        }
+    }
+    cJSON_AddItemToArray(findings, finding);
+}
+
+void record_tool(record *self, const char *name, const char *verdict, const char *reason) {
+    cJSON *tool = cJSON_CreateObject();
+    json_set_text(tool, "name", "%s", name);
+    json_set_text(tool, "verdict", "%s", verdict);
+    if (reason) json_set_text(tool, "reason", "%s", reason);
+    cJSON_AddItemToArray(json_get(self->results, "tools"), tool);
+}
+
+static void record_samples(record *self, const cJSON *entry, cJSON *rows) {
+    g_autofree char *key = case_key(entry);
+    for (cJSON *row; (row = cJSON_DetachItemFromArray(rows, 0));) {
+        cJSON_AddStringToObject(row, "name", key);
+        cJSON_AddItemToArray(json_get(self->results, "benchmarks"), row);
+    }
+}
+
+const cJSON *record_case(record *self, unsigned index, cJSON *answer) {
+    const planned_case *which = &g_array_index(self->plan, planned_case, index);
+    cJSON *entry = identify_case(self->asked, which);
+    record_samples(self, entry, json_get(answer, "benchmarks"));
+    for (cJSON *finding; (finding = cJSON_DetachItemFromArray(json_get(answer, "findings"), 0));)
+        record_finding(self, which->variant, finding);
+
+    const char *const not_of_a_case[] = {"benchmarks", "findings", "reusable", "refusal", NULL};
+    const cJSON *field;
+    cJSON_ArrayForEach(field, answer) {
+        if (!g_strv_contains(not_of_a_case, field->string))
+            json_set(entry, field->string, cJSON_Duplicate(field, true));
+    }
+    cJSON_Delete(answer);
+    if (!json_is(entry, "verdict", "pass") && !json_is(entry, "verdict", "skipped")) {
+        g_autofree char *repeat = repeat_command(self->asked, which, which->job.count);
+        json_set_text(entry, "repeat", "%s", repeat);
+    }
+    cJSON_AddItemToArray(json_get(self->results, "cases"), entry);
+    self->cases[index] = entry;
+    if (g_get_monotonic_time() >= self->next_save) record_save(self, false);
+    return entry;
+}
+
+void record_save(record *self, bool complete) {
+    const gint64 start = g_get_monotonic_time();
+    json_set(json_get(self->results, "context"), "complete", cJSON_CreateBool(complete));
+    /* Cases finish in any order, and are kept in the plan's. */
+    cJSON *cases = json_get(self->results, "cases");
+    for (unsigned i = 0; i < self->plan->len; i++)
+        if (self->cases[i])
+            cJSON_AddItemToArray(cases, cJSON_DetachItemViaPointer(cases, self->cases[i]));
+    add_copy_shares(self->results);
+    if (self->asked->out) save_results(self->results, self->asked->out);
+    const gint64 end = g_get_monotonic_time();
+    self->next_save = end + SAVE_EVERY_TIMES_ITS_COST * (end - start);
+}
+
+void record_close(record *self) {
+    cJSON_Delete(self->results);
+    g_free(self->cases);
+}

@@ -1,0 +1,30 @@
+/* The results of a run, saved as they come in. docs/results.md gives the format. */
+#pragma once
+
+#include "plan/plan.h"
+
+typedef struct record {
+    const selection *asked;
+    const GArray *plan;
+    cJSON *results;
+    cJSON **cases; /* by place in the plan; NULL while not done */
+    gint64 next_save;
+} record;
+
+/* With --resume, takes over the cases that the file already has. */
+void record_open(record *self, const selection *asked, const catalog *found, const GArray *plan);
+/* Takes a worker's answer. Returns the case as recorded. */
+const cJSON *record_case(record *self, unsigned index, cJSON *answer);
+/* Takes the finding. One on the same lines as an earlier one only adds to its count. */
+void record_finding(record *self, const variant *which, cJSON *finding);
+void record_tool(record *self, const char *name, const char *verdict, const char *reason);
+void record_save(record *self, bool complete);
+void record_close(record *self);
+
+/* context.c */
+
+/* A results document with no cases yet. */
+cJSON *new_results(const char *command, uint64_t seed);
+/* The same with the devices, the variants and the digests that --resume compares. */
+cJSON *new_run_results(const selection *asked, const catalog *found, const GArray *plan);
+void save_results(const cJSON *results, const char *path);

@@ -1,0 +1,150 @@
+/* Hands cases to workers. Untimed cases run side by side; timed and large ones run alone. */
+#include "run/runner.h"
+
+#include "process/remote.h"
+#include "run/progress.h"
+
+/* Shrinking is slow, and only a variant's first few failures are shown in full. A variant that
+ * keeps hanging is given up, or a check of hundreds of cases would take hours. */
+enum { FAILURES_SHRUNK = 3, TIMEOUTS_IN_A_ROW = 3 };
+
+/* Each worker judges free memory for itself, which is sound only if no other is taking much. */
+enum { LARGE_COUNT = 1 << 24, LARGE_COUNT_FOR_DETECTOR = 1 << 21 };
+
+static const double SECONDS_TO_EXIT = 2;
+
+typedef struct history {
+    unsigned failures, timeouts_in_a_row;
+} history;
+
+typedef struct slot {
+    const planned_case *last; /* the case that its worker has, or had */
+    bool busy;
+} slot;
+
+typedef struct runner {
+    record *record;
+    progress progress;
+    unsigned slot_count, busy_count;
+    slot *slots;
+    remote **workers; /* by slot */
+    GHashTable *histories;
+} runner;
+
+static history *history_of(runner *self, const variant *which) {
+    if (!g_hash_table_contains(self->histories, which))
+        g_hash_table_insert(self->histories, (void *)which, g_new0(history, 1));
+    return g_hash_table_lookup(self->histories, which);
+}
+
+static bool runs_alone(const planned_case *which) {
+    const job *task = &which->job;
+    return is_timed(which) ||
+           task->count > (task->kind == TASK_RACE ? LARGE_COUNT_FOR_DETECTOR : LARGE_COUNT);
+}
+
+static void end_worker(runner *self, unsigned s, double patience_seconds) {
+    if (self->workers[s]) remote_end(self->workers[s], patience_seconds);
+    self->workers[s] = NULL;
+}
+
+static void finish_case(runner *self, const planned_case *which, cJSON *answer) {
+    const unsigned index = which - (const planned_case *)self->record->plan->data;
+    const cJSON *entry = record_case(self->record, index, answer);
+    if (!json_is(entry, "verdict", "skipped")) {
+        history *past = history_of(self, which->variant);
+        past->failures += !json_is(entry, "verdict", "pass");
+        past->timeouts_in_a_row =
+            json_is(entry, "verdict", "timeout") ? past->timeouts_in_a_row + 1 : 0;
+    }
+    progress_done(&self->progress, index);
+}
+
+static cJSON *answer_without_running(runner *self, const planned_case *which) {
+    if (which->variant->load_failure) return cJSON_Duplicate(which->variant->load_failure, true);
+    const char *reason = which->skip;
+    if (!reason && history_of(self, which->variant)->timeouts_in_a_row >= TIMEOUTS_IN_A_ROW)
+        reason = "given up after several time-outs in a row";
+    if (!reason) return NULL;
+    cJSON *answer = cJSON_CreateObject();
+    json_set_text(answer, "verdict", "skipped");
+    json_set_text(answer, "reason", "%s", reason);
+    return answer;
+}
+
+/* An idle slot, if the case may start now: best one whose worker has the plugin loaded. */
+static int slot_for(const runner *self, const planned_case *which) {
+    int chosen = -1;
+    for (unsigned s = 0; s < self->slot_count; s++) {
+        const slot *each = &self->slots[s];
+        if (each->busy && (runs_alone(which) || runs_alone(each->last))) return -1;
+        if (!each->busy &&
+            (chosen < 0 || (self->workers[s] && each->last->variant == which->variant)))
+            chosen = (int)s;
+    }
+    return chosen;
+}
+
+static void start_case(runner *self, unsigned chosen, const planned_case *which) {
+    for (unsigned s = 0; s < self->slot_count; s++) {
+        const bool in_the_way =
+            s == chosen ? self->workers[s] && self->slots[s].last->variant != which->variant
+                        : runs_alone(which);
+        if (in_the_way) end_worker(self, s, SECONDS_TO_EXIT);
+    }
+    if (!self->workers[chosen]) self->workers[chosen] = remote_start(which->variant->plugin, NULL);
+    self->slots[chosen] = (slot){which, true};
+    self->busy_count++;
+
+    job task = which->job;
+    task.shrink = !(which->variant->traits & SB_KNOWN_FAULTY) && task.kind != TASK_RACE &&
+                  history_of(self, which->variant)->failures < FAILURES_SHRUNK;
+    remote_send(self->workers[chosen], &task, timeout_for(self->record->asked, task.count));
+}
+
+static void collect_answers(runner *self) {
+    remote_wait(self->workers, self->slot_count);
+    for (unsigned s = 0; s < self->slot_count && !interrupted(); s++) {
+        slot *each = &self->slots[s];
+        if (!each->busy) continue;
+        progress_show(&self->progress, each->last);
+        cJSON *answer = remote_take_answer(self->workers[s]);
+        if (!answer) continue;
+        each->busy = false;
+        self->busy_count--;
+        if (!json_flag(answer, "reusable")) end_worker(self, s, 0);
+        finish_case(self, each->last, answer);
+    }
+}
+
+/* Returns false if the case must wait for others to finish. */
+static bool take_up(runner *self, const planned_case *which) {
+    cJSON *answer = answer_without_running(self, which);
+    const int chosen = answer ? -1 : slot_for(self, which);
+    if (answer) finish_case(self, which, answer);
+    if (chosen >= 0) start_case(self, chosen, which);
+    return answer || chosen >= 0;
+}
+
+void run_plan(record *run) {
+    const unsigned slots = run->asked->workers;
+    runner self = {run,
+                   progress_begin(run),
+                   slots,
+                   0,
+                   g_new0(slot, slots),
+                   g_new0(remote *, slots),
+                   g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    for (unsigned next = 0; (next < run->plan->len || self.busy_count) && !interrupted();) {
+        if (next < run->plan->len &&
+            (run->cases[next] || take_up(&self, &g_array_index(run->plan, planned_case, next))))
+            next++;
+        else
+            collect_answers(&self);
+    }
+    progress_clear(&self.progress);
+    for (unsigned s = 0; s < slots; s++) end_worker(&self, s, SECONDS_TO_EXIT);
+    g_free(self.slots);
+    g_free(self.workers);
+    g_hash_table_unref(self.histories);
+}

@@ -1,0 +1,50 @@
+#include "worker/buffer.h"
+
+/* Not the poison, and not the same on all buffers: a copy that overruns both must still show. */
+enum { BAND_BYTES = 4096, FIRST_BAND_BYTE = 0xC1 };
+
+bool buffer_allocate(buffer *self, const device *where, size_t capacity, bool banded) {
+    static unsigned allocations;
+    *self = (buffer){.device = where,
+                     .capacity = capacity,
+                     .band = banded ? BAND_BYTES : 0,
+                     .band_byte = FIRST_BAND_BYTE + (int)(allocations++ % 32)};
+    if (capacity == 0) return true;
+    self->base = where->allocate(capacity + 2 * self->band);
+    return self->base != NULL;
+}
+
+void buffer_place(buffer *self, size_t offset, size_t bytes) {
+    self->data = bytes ? self->base + self->band + offset : NULL;
+    self->bytes = bytes;
+    if (!self->data || !self->band) return;
+    self->device->fill(self->data - self->band, self->band_byte, self->band);
+    self->device->fill(self->data + bytes, self->band_byte, self->band);
+}
+
+void buffer_fill(const buffer *self, int byte) {
+    if (self->data) self->device->fill(self->data, byte, self->bytes);
+}
+
+static bool band_whole(const buffer *self, int64_t start, int64_t *damaged) {
+    unsigned char band[BAND_BYTES];
+    self->device->download(band, self->data + start, sizeof band);
+    for (int i = 0; i < BAND_BYTES; i++) {
+        if (band[i] != self->band_byte) {
+            *damaged = start + i;
+            return false;
+        }
+    }
+    return true;
+}
+
+bool buffer_bands_whole(const buffer *self, int64_t *damaged) {
+    if (!self->data || !self->band) return true;
+    return band_whole(self, (int64_t)self->bytes, damaged) &&
+           band_whole(self, -BAND_BYTES, damaged);
+}
+
+void buffer_free(buffer *self) {
+    if (self->base) self->device->release(self->base, self->capacity + 2 * self->band);
+    *self = (buffer){0};
+}

@@ -1,0 +1,237 @@
+/* Runs one case from start to verdict. */
+#include <inttypes.h>
+
+#include "common/names.h"
+#include "worker/session.h"
+#include "worker/shrink.h"
+
+enum { REPEATS_FOR_SAME_BITS = 3 };
+
+/* Counts up to this are always simulated. Larger ones are estimated from a run of PILOT_COUNT. */
+enum { ALWAYS_SIMULATED = 1 << 20, PILOT_COUNT = 1 << 17 };
+
+bool fail_case(cJSON *result, const char *verdict, const char *format, ...) {
+    if (json_get(result, "reason")) return false;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *reason = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    json_set_text(result, "verdict", "%s", verdict);
+    json_set_text(result, "reason", "%s", reason);
+    return false;
+}
+
+sb_call query_call(const job *task, uint64_t count) {
+    sb_call call = {
+        .struct_size = sizeof call,
+        .type = task->type,
+        .op = task->op,
+        .mode = task->mode,
+        .features = task->features,
+        .threads = task->threads,
+        .count = count,
+    };
+    if (task->features & SB_ROWS) {
+        call.row_length = task->row_length ? task->row_length : MAX(count, 1);
+        call.row_stride = task->row_length ? task->row_stride : 1;
+    }
+    if (task->features & SB_SEGMENTS) call.segment_count = 1;
+    return call;
+}
+
+uint64_t tile_of(const worker *self, const job *task) {
+    const sb_call call = query_call(task, task->count);
+    const uint64_t tile = self->variant.tile_items ? self->variant.tile_items(&call) : 0;
+    return tile ? MIN(tile, UINT64_C(1) << 40) : USUAL_TILE;
+}
+
+static void record_counters(cJSON *result, const sbsim_counters *counts) {
+    cJSON *counters = cJSON_AddObjectToObject(result, "counters");
+    cJSON_AddNumberToObject(counters, "launches", (double)counts->launches);
+    cJSON_AddNumberToObject(counters, "global_bytes_read", (double)counts->global_bytes_read);
+    cJSON_AddNumberToObject(counters, "global_bytes_written", (double)counts->global_bytes_written);
+    cJSON_AddNumberToObject(counters, "warp_instructions", (double)counts->warp_instructions);
+    cJSON_AddNumberToObject(counters, "bank_conflicts", (double)counts->bank_conflicts);
+    cJSON_AddNumberToObject(counters, "polls", (double)counts->polls);
+}
+
+/* The estimate is of work, not time, so that the same cases are skipped on every machine. */
+static bool within_sim_budget(const worker *self, const job *task, cJSON *result) {
+    if (!self->sim || task->count <= ALWAYS_SIMULATED) return true;
+    job pilot = *task;
+    pilot.count = PILOT_COUNT;
+    pilot.row_length = pilot.row_stride = 0;
+    pilot.input = pilot.offsets = pilot.output = (shared_bytes){0};
+
+    /* If the pilot goes wrong, the case itself will say how. */
+    g_autoptr(cJSON) ignored = cJSON_CreateObject();
+    session trial_run;
+    if (session_open(&trial_run, self, &pilot, ignored))
+        session_try(&trial_run, &(trial){.input = {REF_EXACT, 0, NULL}, .count = PILOT_COUNT});
+    const sbsim_counters counts = trial_run.counters;
+    session_close(&trial_run);
+
+    /* Moving and checking bytes costs time too, even where no kernel does it. */
+    const double work = MAX((double)counts.warp_instructions, PILOT_COUNT / 2.0);
+    const double estimate = work * (double)task->count / PILOT_COUNT;
+    return estimate <= (double)task->sim_budget ||
+           fail_case(result, "skipped",
+                     "over the simulator's time budget of %s warp instructions a call; "
+                     "--sim-budget raises it",
+                     format_count(task->sim_budget).text);
+}
+
+/* Whether the loaded call gives the same bits again, and again. The simulator takes other seeds. */
+static bool repeats_exactly(session *self, bool *same) {
+    const trial again = {self->trial.input, self->trial.count, self->trial.layout, false};
+    const uint64_t digest = self->digest;
+    *same = true;
+    for (uint64_t repeat = 1; *same && repeat <= REPEATS_FOR_SAME_BITS; repeat++) {
+        if (self->worker->sim) self->worker->sim->set_seed(self->job->seed + repeat);
+        const bool right = session_try(self, &again);
+        *same = self->digest == digest;
+        if (!right) return false;
+    }
+    return true;
+}
+
+static bool check_reproducibility(session *self) {
+    const bool claimed = self->worker->variant.traits & SB_REPRODUCIBLE;
+    if (self->job->kind != TASK_CHECK || !(claimed || self->job->thorough)) return true;
+    bool same = true;
+    if (!repeats_exactly(self, &same)) return false;
+    json_set(self->result, "same_bits", cJSON_CreateBool(same));
+    return same || !claimed ||
+           fail_case(self->result, "wrong",
+                     "declared reproducible, but the same input gave different bits");
+}
+
+static bool run_trials(session *self) {
+    trial trials[MOST_TRIALS];
+    const unsigned count = plan_trials(self, trials);
+    const bool scans = !(self->worker->variant.traits & SB_CEILING);
+    for (unsigned i = 0; i < count; i++) {
+        const ref_pattern pattern = trials[i].input.pattern;
+        const bool right = session_try(self, &trials[i]);
+        if (i == 0 && self->worker->sim && (right || self->counters.launches))
+            record_counters(self->result, &self->counters);
+        if (!right) return false;
+        if (pattern == REF_ZERO_MEAN && scans)
+            cJSON_AddNumberToObject(self->result, "float_error", self->verdict.float_error);
+        const bool rounds = pattern == REF_ZERO_MEAN ||
+                            (pattern == REF_GIVEN && i == 0 && ref_is_float(&self->call));
+        if (rounds && !check_reproducibility(self)) return false;
+    }
+    return true;
+}
+
+/* The timed calls themselves must leave the right output where there was poison. */
+static bool time_and_check_again(session *self) {
+    session_poison_output(self);
+    if (!time_session(self)) return false;
+    const trial last = self->trial;
+    /* In place they have scanned their own results over and over, so one more call is judged. */
+    return self->call.features & SB_IN_PLACE ? session_try(self, &last) : session_verify(self);
+}
+
+/* Further calls might crash or hang, and must not cost the verdict. */
+static void send_provisional(const worker *self, cJSON *result) {
+    cJSON_AddTrueToObject(result, "provisional");
+    self->answer(result);
+    cJSON_DeleteItemFromObject(result, "provisional");
+}
+
+static void add_hint(cJSON *result, const char *hint) {
+    const char *earlier = json_text(result, "hint");
+    json_set_text(result, "hint", "%s%s%s", hint, *earlier ? "; " : "", earlier);
+}
+
+/* Makes the failed call again, twice and each time on a new workspace, to see what it depends on.
+ */
+static void diagnose(session *self) {
+    cJSON *result = self->result;
+    const unsigned calls = self->calls;
+    const uint64_t digest = self->digest;
+    trial again = self->trial;
+    again.fresh = true;
+    g_autoptr(cJSON) ignored = cJSON_CreateObject();
+    self->result = ignored;
+    const bool right_when_fresh = session_try(self, &again);
+    const uint64_t fresh_digest = self->digest;
+    session_try(self, &again);
+    self->result = result;
+
+    if (again.input.pattern == REF_ZERO_MEAN && !right_when_fresh) return;
+    if (self->digest != fresh_digest || (calls == 1 && digest != fresh_digest))
+        add_hint(result, "different on each run, as from a race: try `scanbench race`");
+    else if (right_when_fresh)
+        json_set_text(result, "hint",
+                      "right on a new workspace: something left by an earlier call is at fault");
+}
+
+static void run_session(const worker *self, const job *task, cJSON *result) {
+    const bool known_faulty = self->variant.traits & SB_KNOWN_FAULTY;
+    session current;
+    if (session_open(&current, self, task, result)) {
+        bool right = run_trials(&current);
+        if (!right && current.calls && !json_is(result, "verdict", "skipped"))
+            explain_trial(&current);
+
+        const bool on_show = known_faulty && json_is(result, "verdict", "wrong");
+        if (task->kind == TASK_BENCH && !self->sim && (right || on_show)) {
+            const bool still_right = time_and_check_again(&current);
+            if (right && !still_right)
+                json_set_text(result, "reason", "%s [in the timed calls]",
+                              json_text(result, "reason"));
+            if (!still_right && !known_faulty) forget_times(result);
+        }
+        if (task->shrink && current.verdict.wrong && task->kind == TASK_CHECK) {
+            send_provisional(self, result);
+            diagnose(&current);
+        }
+    }
+    session_close(&current);
+}
+
+static cJSON *new_result(void) {
+    cJSON *result = cJSON_CreateObject();
+    json_set_text(result, "verdict", "pass");
+    return result;
+}
+
+typedef struct shrinking {
+    const worker *worker;
+    job job;
+} shrinking;
+
+static bool is_wrong_at(uint64_t count, void *context) {
+    shrinking *search = context;
+    search->job.count = count;
+    g_autoptr(cJSON) result = new_result();
+    run_session(search->worker, &search->job, result);
+    return json_is(result, "verdict", "wrong");
+}
+
+static void shrink(const worker *self, const job *task, cJSON *result) {
+    send_provisional(self, result);
+    shrinking search = {self, *task};
+    search.job.kind = TASK_CHECK;
+    search.job.shrink = false;
+    const uint64_t smallest = smallest_failing(task->count, is_wrong_at, &search);
+    cJSON_AddNumberToObject(result, "smallest_count", (double)smallest);
+}
+
+cJSON *run_case(const worker *self, const job *task) {
+    cJSON *result = new_result();
+    if (within_sim_budget(self, task, result)) run_session(self, task, result);
+    if (task->shrink && json_is(result, "verdict", "wrong") && !task->row_length &&
+        !task->offsets.fd)
+        shrink(self, task, result);
+
+    /* After any other verdict the process may be damaged. */
+    const bool expected = json_is(result, "verdict", "pass") ||
+                          json_is(result, "verdict", "skipped") ||
+                          self->variant.traits & SB_KNOWN_FAULTY;
+    cJSON_AddBoolToObject(result, "reusable", expected && !self->device->finish());
+    return result;
+}

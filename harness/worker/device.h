@@ -1,0 +1,44 @@
+/* Where a variant's buffers live, and how it is timed there. The CUDA implementation is a module
+ * of its own, so that the program runs without CUDA, and is the same on a GPU and the simulator. */
+#pragma once
+
+#include <cJSON.h>
+#include <stdbool.h>
+
+#include <scanbench/plugin.h>
+
+typedef struct timed_calls {
+    int (*run)(const sb_call *);
+    const sb_call *call;
+    uint64_t batch; /* calls in one sample */
+    bool cold;      /* flush the cache first */
+    bool gated; /* hold the stream while the work is queued; cleared if that proves impossible */
+
+    double seconds; /* the result: for the whole batch */
+    int status;     /* what `run` returned, if not 0 */
+} timed_calls;
+
+typedef struct device {
+    /* Each of these returns NULL, or what went wrong. */
+    const char *(*open)(uint32_t index, void **stream);
+    /* Waits for all work. The first failure of any call below is kept for this one to return. */
+    const char *(*finish)(void);
+
+    cJSON *(*describe)(void);
+    const char *(*explain_status)(int status);
+
+    uint64_t (*free_bytes)(void);
+    void *(*allocate)(size_t bytes); /* NULL if there is no room */
+    void (*release)(void *memory, size_t bytes);
+    void (*fill)(void *memory, int byte, size_t bytes); /* in stream order; may return early */
+    void (*upload)(void *to, const void *from, size_t bytes);
+    void (*download)(void *to, const void *from, size_t bytes);
+
+    /* Keeps the stream busy for a moment, so that work on any other stream overtakes it. */
+    void (*stall)(void);
+    void (*time)(timed_calls *calls);
+    double shortest_sample_seconds; /* a batch must last this long for the timer to resolve it */
+} device;
+
+extern const device host_device;
+__attribute__((visibility("default"))) extern const device scanbench_cuda_device;

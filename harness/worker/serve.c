@@ -1,0 +1,120 @@
+/* The worker's main loop: jobs come on standard input, and answers go to standard output. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "worker/worker.h"
+
+enum { MOST_VARIANTS = 256, MOST_BOUNDARIES = 32 };
+
+static FILE *answers;
+
+static void send_answer(const cJSON *answer) {
+    fflush(stdout);
+    char *line = cJSON_PrintUnformatted(answer);
+    fprintf(answers, "%s\n", line);
+    fflush(answers);
+    cJSON_free(line);
+}
+
+/* Moves the two pipes out of the plugin's way: it reads nothing, and prints to standard error. */
+static FILE *take_pipes(void) {
+    FILE *jobs = fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 200), "r");
+    answers = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 200), "w");
+    if (!jobs || !answers || !freopen("/dev/null", "r", stdin)) refuse("the worker has no pipes");
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    return jobs;
+}
+
+static cJSON *refusal(char *message) {
+    cJSON *answer = cJSON_CreateObject();
+    json_set_text(answer, "refusal", "%s", message);
+    fail_case(answer, "error", "%s", message);
+    g_free(message);
+    return answer;
+}
+
+static cJSON *probe(const worker *self) {
+    cJSON *answer = cJSON_CreateObject();
+    json_set(answer, "device",
+             self->sim ? cJSON_Parse(self->sim->describe_device()) : self->device->describe());
+    return answer;
+}
+
+static cJSON *describe(worker *self) {
+    g_autoptr(cJSON) answer = cJSON_CreateObject();
+    cJSON *variants = cJSON_AddArrayToObject(answer, "variants");
+    for (uint32_t index = 0; index == 0 || self->variant_at(index); index++) {
+        if (index == MOST_VARIANTS)
+            return refusal(g_strdup_printf("it has over %d variants; scanbench_variant must return "
+                                           "NULL past the last",
+                                           MOST_VARIANTS));
+        char *flaw = select_variant(self, index);
+        if (flaw) return refusal(flaw);
+
+        const sb_variant *variant = &self->variant;
+        cJSON *entry = cJSON_CreateObject();
+        cJSON_AddItemToArray(variants, entry);
+        json_set_text(entry, "name", "%s", variant->name);
+        json_set_text(entry, "summary", "%.500s", variant->summary ? variant->summary : "");
+        if (variant->known_finding)
+            json_set_text(entry, "known_finding", "%s", variant->known_finding);
+        cJSON_AddNumberToObject(entry, "memory", variant->memory);
+        cJSON_AddNumberToObject(entry, "types", variant->types);
+        cJSON_AddNumberToObject(entry, "ops", variant->ops);
+        cJSON_AddNumberToObject(entry, "modes", variant->modes);
+        cJSON_AddNumberToObject(entry, "features", variant->features);
+        cJSON_AddNumberToObject(entry, "traits", variant->traits);
+    }
+    return g_steal_pointer(&answer);
+}
+
+static cJSON *find_boundaries(const worker *self, const job *task) {
+    const sb_call call = query_call(task, task->count);
+    const uint64_t tile = tile_of(self, task);
+    cJSON *answer = cJSON_CreateObject();
+    cJSON_AddNumberToObject(answer, "tile", (double)tile);
+    cJSON *boundaries = cJSON_AddArrayToObject(answer, "boundaries");
+
+    double power = (double)tile;
+    for (uint32_t index = 0; index < MOST_BOUNDARIES; index++) {
+        power *= (double)tile;
+        const double boundary = self->variant.boundary
+                                    ? (double)self->variant.boundary(&call, index)
+                                : self->variant.tile_items ? power
+                                                           : 0;
+        if (boundary == 0 || boundary > 0x1p40) break;
+        cJSON_AddItemToArray(boundaries, cJSON_CreateNumber(boundary));
+    }
+    return answer;
+}
+
+static cJSON *do_job(worker *self, const job *task) {
+    char *flaw = self->device ? NULL : load_runtime(self, task);
+    if (flaw) return refusal(flaw);
+    if (task->kind == TASK_PROBE) return probe(self);
+
+    flaw = self->variant_at ? NULL : load_plugin(self);
+    if (flaw) return refusal(flaw);
+    if (task->kind == TASK_DESCRIBE) return describe(self);
+
+    flaw = select_variant(self, task->variant_index);
+    if (flaw) return refusal(flaw);
+    return task->kind == TASK_BOUNDARIES ? find_boundaries(self, task) : run_case(self, task);
+}
+
+int worker_command(int argc, char **argv) {
+    /* Dumping gigabytes of buffers would turn a crash into a time-out. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    FILE *jobs = take_pipes();
+    worker self = {.plugin_path = argc > 1 ? argv[1] : NULL, .answer = send_answer};
+    for (job task; fread(&task, sizeof task, 1, jobs) == 1;) {
+        g_autoptr(cJSON) answer = do_job(&self, &task);
+        send_answer(answer);
+    }
+    fclose(jobs);
+    return EXIT_WELL;
+}

@@ -1,0 +1,287 @@
+#include "worker/session.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+#include "common/host.h"
+
+enum { LARGEST_MISALIGNMENT = 3 }; /* items */
+
+/* Host memory that the simulator takes for a byte of device memory, without and with the detector.
+ */
+enum { SIM_OVERHEAD = 2, DETECTOR_OVERHEAD = 10 };
+
+static const void *map_shared(const shared_bytes *bytes) {
+    if (bytes->size == 0) return NULL;
+    const char *file = mmap(NULL, bytes->offset + bytes->size, PROT_READ, MAP_SHARED, bytes->fd, 0);
+    if (file == MAP_FAILED) refuse("cannot map the input: %s", g_strerror(errno));
+    return file + bytes->offset;
+}
+
+static void unmap_shared(const void *data, const shared_bytes *bytes) {
+    if (data) munmap((char *)data - bytes->offset, bytes->offset + bytes->size);
+}
+
+static bool skip_for_memory(session *self, uint64_t needed, uint64_t available, const char *where) {
+    return fail_case(self->result, "skipped", "needs %.1f GiB of %s memory, and %.1f GiB is free",
+                     (double)needed / 0x1p30, where, (double)available / 0x1p30);
+}
+
+static bool fits_in_memory(session *self, uint64_t array_bytes, uint64_t workspace_bytes) {
+    const job *task = self->job;
+    const uint64_t arrays = task->features & SB_IN_PLACE ? 1 : 2;
+    const uint64_t needed = arrays * array_bytes + MIN(workspace_bytes, UINT64_C(1) << 56);
+    if (needed < 1 << 24) return true;
+
+    uint64_t on_host = needed;
+    if (task->device != DEVICE_CPU) {
+        const uint64_t available = self->worker->device->free_bytes();
+        if (needed > available) return skip_for_memory(self, needed, available, "device");
+        const uint64_t overhead = task->kind == TASK_RACE ? DETECTOR_OVERHEAD : SIM_OVERHEAD;
+        on_host = task->device == DEVICE_SIM ? needed * overhead : 0;
+        /* A variant that waits for the device may well stage the array on the host. */
+        if (self->worker->variant.traits & SB_HOST_SYNC) on_host += array_bytes;
+    }
+    /* The reference keeps up to 48 bytes for each row that is under way. */
+    on_host += task->output.size + 48 * task->row_stride;
+    /* A tenth is left for everything else, so that the machine never swaps. */
+    const uint64_t available = host_available_memory() / 10 * 9;
+    return on_host <= available || skip_for_memory(self, on_host, available, "host");
+}
+
+static bool is_banded(const session *self) {
+    return self->job->kind != TASK_RACE;
+}
+
+static bool allocate(session *self, buffer *memory, size_t bytes) {
+    return buffer_allocate(memory, self->worker->device, bytes, is_banded(self)) ||
+           fail_case(self->result, "skipped", "cannot allocate %zu bytes of memory", bytes);
+}
+
+/* In bytes. Without bands it is fixed, so that the allocation can end where the items do. */
+static size_t misalignment(const session *self, unsigned layout, bool output) {
+    static const size_t items[REF_LAYOUTS][2] = {{1, 3}, {0, 1}, {3, 0}, {1, 1}, {2, 3}, {3, 2}};
+    if (!(self->job->features & SB_UNALIGNED)) return 0;
+    return items[is_banded(self) ? layout : 0][output] * sb_item_bytes(&self->call);
+}
+
+static bool allocate_array(session *self, buffer *array, size_t bytes, bool output) {
+    const bool may_move = is_banded(self) && self->job->features & SB_UNALIGNED;
+    const size_t slack = may_move ? LARGEST_MISALIGNMENT * sb_item_bytes(&self->call)
+                                  : misalignment(self, 0, output);
+    return allocate(self, array, bytes + slack);
+}
+
+bool session_open(session *self, const worker *owner, const job *task, cJSON *result) {
+    *self = (session){
+        .worker = owner, .job = task, .result = result, .call = query_call(task, task->count)};
+    const sb_variant *variant = &owner->variant;
+    const char *unsupported = variant->unsupported ? variant->unsupported(&self->call) : NULL;
+    if (unsupported) return fail_case(result, "skipped", "%.500s", unsupported);
+
+    self->tile = tile_of(owner, task);
+    const size_t item_bytes = sb_item_bytes(&self->call), bytes = task->count * item_bytes;
+    /* Seeded rows and segments are known only with the first trial, and so is the workspace. */
+    const bool known = !(task->features & (SB_ROWS | SB_SEGMENTS)) && variant->workspace_bytes;
+    if (!fits_in_memory(self, bytes, known ? variant->workspace_bytes(&self->call) : 0))
+        return false;
+
+    self->piece = g_malloc(REF_PIECE * item_bytes);
+    self->device_piece = g_malloc(REF_PIECE * item_bytes);
+    self->given_items = map_shared(&task->input);
+    if (owner->sim) owner->sim->set_seed(task->seed);
+    return allocate_array(self, &self->in, bytes, false) &&
+           (task->features & SB_IN_PLACE || allocate_array(self, &self->out, bytes, true)) &&
+           allocate(self, &self->total, task->features & SB_TOTAL ? item_bytes : 0);
+}
+
+static void name_buffer(const session *self, const buffer *memory, const char *name) {
+    if (self->worker->sim && memory->base) self->worker->sim->name_buffer(memory->base, name);
+}
+
+static void release_state(session *self) {
+    const sb_variant *variant = &self->worker->variant;
+    if (self->prepared && variant->release) variant->release(self->call.state);
+    self->prepared = false;
+    self->call.state = NULL;
+    buffer_free(&self->workspace);
+}
+
+static size_t workspace_wanted(const session *self, const sb_call *call) {
+    const sb_variant *variant = &self->worker->variant;
+    sb_call query = query_call(self->job, call->count);
+    query.row_length = call->row_length;
+    query.row_stride = call->row_stride;
+    query.segment_count = call->segment_count;
+    return variant->workspace_bytes ? variant->workspace_bytes(&query) : 0;
+}
+
+/* Makes the workspace and the state. They are sized for the job's count, even if a call with fewer
+ * items comes first. */
+static bool prepare(session *self) {
+    const sb_variant *variant = &self->worker->variant;
+    sb_call largest = self->call;
+    if (!(largest.features & (SB_ROWS | SB_SEGMENTS))) largest.count = self->job->count;
+    const size_t bytes = MAX(workspace_wanted(self, &largest), workspace_wanted(self, &self->call));
+    if (!fits_in_memory(self, 0, bytes) || !allocate(self, &self->workspace, bytes)) return false;
+    name_buffer(self, &self->workspace, "workspace");
+    buffer_place(&self->workspace, 0, bytes);
+    if (variant->traits & SB_ZEROED_WORKSPACE)
+        buffer_fill(&self->workspace, 0);
+    else if (is_banded(self))
+        buffer_fill(&self->workspace, REF_POISON);
+    largest.workspace = self->call.workspace = self->workspace.data;
+    largest.workspace_bytes = self->call.workspace_bytes = bytes;
+    self->calls = 0;
+
+    self->worker->device->finish();
+    const int status = variant->prepare ? variant->prepare(&largest, &self->call.state) : 0;
+    if (status != 0) return fail_case(self->result, "error", "prepare returned %d", status);
+    self->prepared = true;
+    self->prepared_count = largest.count;
+    return true;
+}
+
+static bool lay_segments(session *self) {
+    const shared_bytes *given = &self->job->offsets;
+    g_clear_pointer(&self->host_offsets, free);
+    if (given->fd) {
+        const void *offsets = map_shared(given);
+        self->host_offsets = g_memdup2(offsets, given->size);
+        unmap_shared(offsets, given);
+        self->call.segment_count = given->size / sizeof(uint64_t) - 1;
+    } else {
+        self->host_offsets =
+            ref_lay_segments(&self->call, self->trial.layout, self->tile, self->trial.input.seed);
+    }
+    const size_t bytes = (self->call.segment_count + 1) * sizeof(uint64_t);
+    buffer_free(&self->offsets);
+    if (!allocate(self, &self->offsets, bytes)) return false;
+    name_buffer(self, &self->offsets, "segment_offsets");
+    buffer_place(&self->offsets, 0, bytes);
+    self->worker->device->upload(self->offsets.data, self->host_offsets, bytes);
+    self->call.segment_offsets = (const uint64_t *)self->offsets.data;
+    return true;
+}
+
+static void place_buffers(session *self) {
+    sb_call *call = &self->call;
+    const size_t bytes = call->count * sb_item_bytes(call);
+    const bool in_place = call->features & SB_IN_PLACE;
+    buffer_place(&self->in, misalignment(self, self->trial.layout, false), bytes);
+    if (!in_place) buffer_place(&self->out, misalignment(self, self->trial.layout, true), bytes);
+    buffer_place(&self->total, 0, self->total.capacity);
+    name_buffer(self, &self->in, "in");
+    name_buffer(self, &self->out, "out");
+    name_buffer(self, &self->total, "total");
+    call->in = self->in.data;
+    call->out = in_place ? self->in.data : self->out.data;
+    call->total = self->total.data;
+    call->stream = self->worker->stream;
+}
+
+static void write_input(const session *self) {
+    const sb_call *call = &self->call;
+    const size_t item_bytes = sb_item_bytes(call);
+    for (uint64_t first = 0; first < call->count; first += REF_PIECE) {
+        const size_t count = MIN(REF_PIECE, call->count - first);
+        ref_generate(call, &self->trial.input, first, count, self->piece);
+        self->worker->device->upload(self->in.data + first * item_bytes, self->piece,
+                                     count * item_bytes);
+    }
+}
+
+void session_poison_output(const session *self) {
+    if (!is_banded(self)) return;
+    buffer_fill(&self->out, REF_POISON);
+    buffer_fill(&self->total, REF_POISON);
+}
+
+bool session_load(session *self, const trial *next) {
+    const job *task = self->job;
+    sb_call *call = &self->call;
+    self->trial = *next;
+    self->verdict = (ref_verdict){0};
+    call->count = next->count;
+    if (task->features & SB_ROWS && !task->row_length)
+        ref_lay_rows(call, next->layout, self->tile, next->input.seed);
+    if (task->features & SB_SEGMENTS && !lay_segments(self)) return false;
+    if (task->features & SB_INIT) {
+        self->init = task->has_init ? task->init : ref_initial_value(call, &next->input);
+        call->init = &self->init;
+    }
+    place_buffers(self);
+    write_input(self);
+
+    if (next->fresh || call->count > self->prepared_count ||
+        workspace_wanted(self, call) > self->workspace.bytes)
+        release_state(self);
+    if (!self->prepared && !prepare(self)) return false;
+
+    /* Work that strays to another stream runs during the stall, and the poison then covers it. */
+    if (task->device == DEVICE_GPU && task->kind == TASK_CHECK) self->worker->device->stall();
+    session_poison_output(self);
+    return true;
+}
+
+static bool take_findings(session *self) {
+    cJSON *findings = cJSON_Parse(self->worker->sim->take_findings());
+    const cJSON *first = cJSON_GetArrayItem(findings, 0);
+    if (!first) {
+        cJSON_Delete(findings);
+        return true;
+    }
+    json_set(self->result, "findings", findings);
+    return fail_case(self->result, "finding", "%s: %s", json_text(first, "kind"),
+                     json_text(first, "message"));
+}
+
+bool session_settle(session *self, int status) {
+    const worker *owner = self->worker;
+    g_autofree char *failure = g_strdup(owner->device->finish());
+    if (owner->sim) {
+        const char *error = owner->sim->take_error();
+        if (!take_findings(self)) return false;
+        if (error) return fail_case(self->result, "error", "cannot be simulated: %s", error);
+    }
+    if (status != 0)
+        return fail_case(self->result, "error", "run returned %d (%s)", status,
+                         owner->device->explain_status(status));
+    return !failure || fail_case(self->result, "error", "%s", failure);
+}
+
+bool session_run(session *self) {
+    const sbsim_control *sim = self->worker->sim;
+    if (sim) {
+        self->worker->device->finish();
+        sim->take_counters();
+    }
+    /* The variant gets copies, so that it cannot change what it is judged against. */
+    sb_call call = self->call;
+    ref_item init = self->init;
+    if (call.init) call.init = &init;
+    const int status = self->worker->variant.run(&call);
+    memset(&init, REF_POISON, sizeof init);
+    self->calls++;
+    if (!session_settle(self, status)) return false;
+    if (!sim) return true;
+
+    self->counters = sim->take_counters();
+    return self->counters.default_stream_launches == 0 ||
+           fail_case(self->result, "wrong",
+                     "%" PRIu64 " of %" PRIu64 " launches went on the default stream, not on "
+                     "call->stream",
+                     self->counters.default_stream_launches, self->counters.launches);
+}
+
+void session_close(session *self) {
+    release_state(self);
+    buffer_free(&self->in);
+    buffer_free(&self->out);
+    buffer_free(&self->total);
+    buffer_free(&self->offsets);
+    unmap_shared(self->given_items, &self->job->input);
+    g_free(self->piece);
+    g_free(self->device_piece);
+    free(self->host_offsets);
+}

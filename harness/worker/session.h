@@ -1,0 +1,65 @@
+/* One case's buffers, workspace and prepared state, and the calls made on them. Each step returns
+ * false once it has given `result` a verdict other than pass. */
+#pragma once
+
+#include "worker/buffer.h"
+#include "worker/worker.h"
+
+/* One call, and the data for it. */
+typedef struct trial {
+    ref_input input;
+    uint64_t count;
+    unsigned layout; /* of the rows or segments, and of unaligned buffers */
+    bool fresh;      /* start again, with a new workspace and state */
+} trial;
+
+typedef struct session {
+    const worker *worker;
+    const job *job;
+    cJSON *result;
+    uint64_t tile;
+    buffer in, out, workspace, total, offsets;
+    void *piece, *device_piece; /* host memory for items on their way */
+    const void *given_items;
+
+    trial trial;
+    sb_call call; /* for the variant */
+    ref_item init;
+    uint64_t *host_offsets;
+    bool prepared;
+    uint64_t prepared_count;
+    unsigned calls; /* made on this workspace */
+
+    sbsim_counters counters; /* of the last call */
+    ref_verdict verdict;     /* on its output */
+    uint64_t digest;         /* of its output's bits */
+} session;
+
+bool session_open(session *self, const worker *owner, const job *task, cJSON *result);
+/* Lays out the buffers, writes the input and poisons the output. */
+bool session_load(session *self, const trial *next);
+void session_poison_output(const session *self);
+bool session_run(session *self);
+/* Takes in what the last calls returned and what the device and the simulator made of them. */
+bool session_settle(session *self, int status);
+/* verify.c: compares the output with the reference, and looks for damage around it. */
+bool session_verify(session *self);
+void session_close(session *self);
+
+static inline bool session_try(session *self, const trial *next) {
+    return session_load(self, next) && session_run(self) && session_verify(self);
+}
+
+/* trials.c: the calls that make up the job's check. The first is the one counted. */
+enum { MOST_TRIALS = 24 };
+unsigned plan_trials(const session *self, trial *trials);
+
+/* explain.c */
+void explain_wrong_output(const session *self);
+void explain_wrong_total(const session *self, const ref_verdict *verdict);
+/* Adds to the reason which call it was and what it was given. */
+void explain_trial(const session *self);
+
+/* timing.c: times the call that is loaded. */
+bool time_session(session *self);
+void forget_times(cJSON *result);

@@ -1,0 +1,87 @@
+/* Warm-up, batch size, samples and their statistics. */
+#include <math.h>
+
+#include "worker/sampler.h"
+#include "worker/session.h"
+
+enum { MOST_SAMPLES = 25, SAMPLES_OF_SLOW_CALLS = 15, LARGEST_BATCH = 1 << 22 };
+static const double WARM_UP_SECONDS = 0.03, SLOW_CALL_SECONDS = 0.02, NOISY_SPREAD = 0.05;
+
+typedef struct timer {
+    const device *device;
+    timed_calls calls;
+} timer;
+
+static double time_batch(void *context) {
+    timer *self = context;
+    if (self->calls.status == 0) self->device->time(&self->calls);
+    return self->calls.seconds;
+}
+
+/* Warms up, and meanwhile doubles the batch until the timer resolves it. A cold sample is one call,
+ * since the second would find the cache warm. */
+static void warm_up(timer *self) {
+    const gint64 end = g_get_monotonic_time() + (gint64)(WARM_UP_SECONDS * G_USEC_PER_SEC);
+    for (;;) {
+        const bool too_short = time_batch(self) < self->device->shortest_sample_seconds;
+        if (self->calls.status != 0 || self->device->finish()) return;
+        if (too_short && !self->calls.cold && self->calls.batch < LARGEST_BATCH)
+            self->calls.batch *= 2;
+        else if (g_get_monotonic_time() > end)
+            return;
+    }
+}
+
+static int ascending(const void *left, const void *right) {
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static void record_times(const session *self, const timer *clock, cJSON *rows) {
+    double samples[MOST_SAMPLES] = {0};
+    int count = 0;
+    const cJSON *row;
+    cJSON_ArrayForEach(row, rows) {
+        samples[count++] = json_number(row, "real_time");
+    }
+    cJSON *result = self->result;
+    json_set(result, "benchmarks", rows);
+    json_set(result, "samples_ns", cJSON_CreateDoubleArray(samples, count));
+
+    qsort(samples, count, sizeof *samples, ascending);
+    const double median = samples[count / 2];
+    const double quartiles = samples[count - 1 - count / 4] - samples[count / 4];
+    const double spread = median > 0 ? round(quartiles / median * 1e4) / 1e4 : 0;
+    const double passes = self->worker->variant.traits & SB_REDUCTION ? 1 : 2;
+    cJSON_AddNumberToObject(result, "median_ns", median);
+    cJSON_AddNumberToObject(result, "spread", spread);
+    cJSON_AddBoolToObject(result, "noisy", spread > NOISY_SPREAD);
+    cJSON_AddNumberToObject(result, "bytes", passes * (double)self->in.bytes);
+    if (self->job->device == DEVICE_GPU) cJSON_AddBoolToObject(result, "gated", clock->calls.gated);
+}
+
+void forget_times(cJSON *result) {
+    static const char *const keys[] = {"benchmarks", "samples_ns", "median_ns", "spread",
+                                       "noisy",      "bytes",      "gated"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) cJSON_DeleteItemFromObject(result, keys[i]);
+}
+
+bool time_session(session *self) {
+    const sb_variant *variant = &self->worker->variant;
+    const sb_call call = self->call;
+    timer clock = {self->worker->device,
+                   {.run = variant->run,
+                    .call = &call,
+                    .batch = 1,
+                    .cold = self->job->cold && self->job->device == DEVICE_GPU,
+                    .gated = !(variant->traits & SB_HOST_SYNC)}};
+    warm_up(&clock);
+    if (!session_settle(self, clock.calls.status)) return false;
+
+    const int samples =
+        clock.calls.seconds > SLOW_CALL_SECONDS ? SAMPLES_OF_SLOW_CALLS : MOST_SAMPLES;
+    g_autoptr(cJSON) rows = take_samples(samples, clock.calls.batch, time_batch, &clock);
+    if (!session_settle(self, clock.calls.status)) return false;
+    record_times(self, &clock, g_steal_pointer(&rows));
+    return true;
+}

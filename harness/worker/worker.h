@@ -1,0 +1,36 @@
+/* The process that loads one plugin and runs jobs on it. */
+#pragma once
+
+#include <sbsim.h>
+
+#include "common/common.h"
+#include "worker/device.h"
+#include "worker/job.h"
+
+typedef struct worker {
+    const device *device;
+    void *stream;
+    const sbsim_control *sim; /* NULL unless the jobs run on the simulator */
+    const char *plugin_path;
+    const sb_variant *(*variant_at)(uint32_t index);
+    sb_variant variant; /* the job's, with NULL for what an older plugin's struct lacks */
+    void (*answer)(const cJSON *answer);
+} worker;
+
+/* load.c. Each returns NULL, or a message for the caller to free. */
+
+/* Loads the runtime that the job needs. It must come before the plugin, which then binds to it. */
+char *load_runtime(worker *self, const job *first);
+char *load_plugin(worker *self);
+char *select_variant(worker *self, uint32_t index);
+
+/* case.c */
+
+/* The job as a call without buffers. */
+sb_call query_call(const job *task, uint64_t count);
+/* The variant's tile for this job, or a usual one if it names none. */
+uint64_t tile_of(const worker *self, const job *task);
+cJSON *run_case(const worker *self, const job *task);
+
+/* Gives the case a verdict other than pass, unless it has one. Returns false. */
+bool fail_case(cJSON *result, const char *verdict, const char *format, ...) G_GNUC_PRINTF(3, 4);
