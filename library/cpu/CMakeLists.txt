@@ -1,0 +1,31 @@
+# scanbench_cpu_objects(TARGET): the library as an object library. The tests build it once more,
+# under ThreadSanitizer.
+function(scanbench_cpu_objects target)
+  set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  set(sources columns.c lookback.c scan.c span.c team.c validate.c kernels/portable.c)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+    # Only these two files may use wider instructions; scan.c chooses among them at run time.
+    list(APPEND sources kernels/avx2.c kernels/avx512.c)
+    set_property(SOURCE ${here}/kernels/avx2.c PROPERTY COMPILE_OPTIONS -mavx2)
+    set_property(SOURCE ${here}/kernels/avx512.c PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq)
+  endif()
+  list(TRANSFORM sources PREPEND ${here}/)
+  add_library(${target} OBJECT ${sources})
+  target_link_libraries(${target} PUBLIC scanbench_headers Threads::Threads)
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
+  # Two loops that reduce the same chunk must round alike, so neither may fuse a multiply and add.
+  target_compile_options(${target} PRIVATE -ffp-contract=off -fno-semantic-interposition)
+endfunction()
+
+scanbench_cpu_objects(scanbench_cpu_objects)
+
+add_library(scanbench_cpu SHARED $<TARGET_OBJECTS:scanbench_cpu_objects>)
+target_link_libraries(scanbench_cpu PRIVATE Threads::Threads)
+target_include_directories(scanbench_cpu INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/harness/include>
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/library/include>
+  $<INSTALL_INTERFACE:include>)
+set_target_properties(scanbench_cpu PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+install(TARGETS scanbench_cpu EXPORT scanbench LIBRARY DESTINATION lib)

@@ -1,0 +1,64 @@
+/* The primitives that template.h asks for, in the compiler's generic 16-byte vectors. */
+#include "kernels.h"
+
+#include <string.h>
+
+#define KERNEL_TABLE sb_cpu_portable_kernels
+#define VECTOR_BYTES 16
+typedef uint32_t vec __attribute__((vector_size(VECTOR_BYTES)));
+
+#ifdef __clang__
+#define SHUFFLE(x, y, ...) __builtin_shufflevector(x, y, __VA_ARGS__)
+#else
+#define SHUFFLE(x, y, ...) __builtin_shuffle(x, y, (vec){__VA_ARGS__})
+#endif
+
+INLINE vec splat(item x) {
+    return (vec)x;
+}
+
+INLINE vec select_words(unsigned words, vec chosen, vec otherwise) {
+    const vec mask = (vec)((words & (vec){1, 2, 4, 8}) != 0);
+    return (chosen & mask) | (otherwise & ~mask);
+}
+
+INLINE vec shift_up(vec x, vec fill, size_t bytes) {
+    switch (bytes) {
+    case 4: return SHUFFLE(x, (vec){0}, 4, 0, 1, 2) | (fill & (vec){~0u, 0, 0, 0});
+    case 8: return SHUFFLE(fill, x, 0, 1, 4, 5);
+    default: return fill;
+    }
+}
+
+INLINE vec spread_last(vec x, size_t item_bytes) {
+    switch (item_bytes) {
+    case 4: return SHUFFLE(x, x, 3, 3, 3, 3);
+    case 8: return SHUFFLE(x, x, 2, 3, 2, 3);
+    default: return x;
+    }
+}
+
+INLINE vec repeat_first_of_pairs(vec x, size_t scalar_bytes) {
+    return scalar_bytes == 4 ? SHUFFLE(x, x, 0, 0, 2, 2) : SHUFFLE(x, x, 0, 1, 0, 1);
+}
+
+INLINE vec load_part(const char *from, size_t bytes, vec fill) {
+    uint32_t first, second = fill[1], third = fill[2];
+    memcpy(&first, from, 4);
+    if (bytes > 4) memcpy(&second, from + 4, 4);
+    if (bytes > 8) memcpy(&third, from + 8, 4);
+    return (vec){first, second, third, fill[3]};
+}
+
+INLINE void store_part(char *to, size_t bytes, vec x) {
+    memcpy(to, &(uint32_t){x[0]}, 4);
+    if (bytes > 4) memcpy(to + 4, &(uint32_t){x[1]}, 4);
+    if (bytes > 8) memcpy(to + 8, &(uint32_t){x[2]}, 4);
+}
+
+/* C has no streaming store. */
+INLINE void store_streaming(char *to, vec x) {
+    memcpy(to, &x, sizeof x);
+}
+
+#include "template.h"

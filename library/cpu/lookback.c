@@ -1,0 +1,154 @@
+/* One pass over memory, on several threads.
+ *
+ * The array is cut into chunks that fit in a core's cache. A thread reads a chunk from memory to
+ * summarise it, publishes the summary, and two turns later scans the chunk from its cache. By then
+ * the summaries of all earlier chunks are usually there. Each thread folds them into a prefix of
+ * its own, strictly from left to right, so timing never changes how floats are rounded.
+ *
+ * No thread depends on another keeping its core. One that finds a summary missing waits briefly,
+ * and then reads that chunk too. Whoever finishes reading first publishes, and whoever finishes
+ * last scans it. So even in place, a chunk is never written while it is being read.
+ */
+#include "internal.h"
+
+#include <errno.h>
+#include <stdalign.h>
+
+#define NO_CHUNK SIZE_MAX
+
+/* The state of a chunk: two flags, plus READER for each thread that is summarising it. */
+enum { UNCLAIMED = 0, PUBLISHED = 1, RESTARTS = 2, READER = 4 };
+
+typedef struct status {
+    alignas(LINE_BYTES) atomic_uint state;
+    /* Atomic because every reader stores it, each the same bits. */
+    _Atomic uint64_t value[2];
+} status;
+
+typedef struct job {
+    const request *request;
+    status *statuses;
+    size_t chunk_count, chunk_bytes;
+    size_t skew; /* the first chunk is this much short, to put the others on a line's edge */
+    uint64_t patience_nanoseconds;
+    uint32_t threads;
+    bool by_ticket;
+    alignas(LINE_BYTES) atomic_size_t next_ticket;
+    item total;
+} job;
+
+/* What one thread knows. */
+typedef struct worker {
+    job *job;
+    size_t next_turn;
+    size_t folded; /* chunks in `prefix` */
+    item prefix;
+} worker;
+
+static span chunk_span(const job *j, size_t chunk) {
+    return (span){chunk ? chunk * j->chunk_bytes - j->skew : 0,
+                  min_size((chunk + 1) * j->chunk_bytes - j->skew, j->request->bytes)};
+}
+
+/* Tickets give a faster core more of the work. But while the array fits in the caches it pays more
+ * to take turns, so that each core meets the same chunks as in the call before. */
+static size_t claim(worker *w) {
+    job *j = w->job;
+    for (;; w->next_turn += j->threads) {
+        const size_t chunk = j->by_ticket ? atomic_fetch_add(&j->next_ticket, 1) : w->next_turn;
+        if (chunk >= j->chunk_count) return NO_CHUNK;
+        unsigned unclaimed = UNCLAIMED;
+        if (atomic_compare_exchange_strong(&j->statuses[chunk].state, &unclaimed, READER)) {
+            w->next_turn += j->threads;
+            return chunk;
+        }
+    }
+}
+
+/* Stops reading a chunk. True for the last reader, which must scan it. */
+static bool publish(status *s, summary found) {
+    atomic_store_explicit(&s->value[0], found.value[0], memory_order_relaxed);
+    atomic_store_explicit(&s->value[1], found.value[1], memory_order_relaxed);
+    const unsigned flags = PUBLISHED | (found.restarts ? RESTARTS : 0);
+    unsigned state = atomic_load_explicit(&s->state, memory_order_relaxed);
+    while (!atomic_compare_exchange_weak(&s->state, &state, (state | flags) - READER)) continue;
+    return state / READER == 1;
+}
+
+/* Waits for a chunk's summary. True if none came, and this thread is now one of its readers. */
+static bool wait_or_join(const job *j, status *s) {
+    spin wait = {0};
+    for (;;) {
+        unsigned state = atomic_load(&s->state);
+        if (state & PUBLISHED) return false;
+        if (state != UNCLAIMED && spin_for(&wait, j->patience_nanoseconds)) continue;
+        if (atomic_compare_exchange_strong(&s->state, &state, state + READER)) return true;
+    }
+}
+
+/* Scans the first chunk that is not yet in the prefix, and summarises `ahead`, if there is one. */
+static void scan_next_chunk(worker *w, size_t ahead, summary *found) {
+    job *j = w->job;
+    const span s = chunk_span(j, w->folded);
+    const item carry = ahead == NO_CHUNK ? span_scan(j->request, s, w->prefix)
+                                         : span_scan_and_summarise(j->request, s, w->prefix,
+                                                                   chunk_span(j, ahead), found);
+    if (w->folded == j->chunk_count - 1) j->total = carry;
+}
+
+/* Extends the prefix to all chunks before `end`, taking over any that are late. */
+static void fold_until(worker *w, size_t end) {
+    const job *j = w->job;
+    for (; w->folded < end; w->folded++) {
+        status *s = &j->statuses[w->folded];
+        if (wait_or_join(j, s) && publish(s, span_summarise(j->request, chunk_span(j, w->folded))))
+            scan_next_chunk(w, NO_CHUNK, NULL);
+        const item value = {atomic_load_explicit(&s->value[0], memory_order_relaxed),
+                            atomic_load_explicit(&s->value[1], memory_order_relaxed)};
+        const bool restarts = atomic_load_explicit(&s->state, memory_order_relaxed) & RESTARTS;
+        w->prefix = restarts ? value : j->request->kernels->combine(w->prefix, value);
+    }
+}
+
+static void work(void *context, uint32_t member) {
+    job *j = context;
+    worker w = {.job = j, .next_turn = member, .prefix = j->request->init};
+
+    /* A chunk is fresh for one turn, resting for one, and then ripe. Without the rest, threads
+     * would run in lockstep at the pace of the slowest. */
+    size_t fresh, resting = NO_CHUNK, ripe = NO_CHUNK;
+    do {
+        if (ripe != NO_CHUNK) fold_until(&w, ripe);
+        fresh = claim(&w);
+        summary found = {0};
+        if (ripe != NO_CHUNK)
+            scan_next_chunk(&w, fresh, &found);
+        else if (fresh != NO_CHUNK)
+            found = span_summarise(j->request, chunk_span(j, fresh));
+        ripe = resting;
+        resting = fresh != NO_CHUNK && publish(&j->statuses[fresh], found) ? fresh : NO_CHUNK;
+    } while (fresh != NO_CHUNK || ripe != NO_CHUNK);
+
+    /* The last turns may belong to members that never came. */
+    if (member == 0 && !j->by_ticket) fold_until(&w, j->chunk_count);
+    finish_streaming();
+}
+
+int lookback_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {
+    const size_t past_line = (uintptr_t)r->out % LINE_BYTES;
+    job j = {.request = r,
+             .chunk_bytes = pool->tuning.chunk_bytes,
+             .skew = past_line % r->item_bytes == 0 ? past_line : 0,
+             .patience_nanoseconds = pool->tuning.patience_nanoseconds,
+             .threads = threads,
+             .by_ticket = r->bytes >= pool->tuning.uncached_bytes};
+    j.chunk_count = divide_up(r->bytes + j.skew, j.chunk_bytes);
+    j.statuses = pool_scratch(pool, j.chunk_count * sizeof(status));
+    if (!j.statuses) return ENOMEM;
+    for (size_t chunk = 0; chunk < j.chunk_count; chunk++)
+        atomic_init(&j.statuses[chunk].state, UNCLAIMED);
+
+    team_run(pool->team, threads, work, &j);
+    *total = j.total;
+    return 0;
+}

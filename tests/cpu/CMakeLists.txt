@@ -1,0 +1,19 @@
+set(serial_loop ${PROJECT_SOURCE_DIR}/variants/cpu/cpu-serial.c)
+
+# Through the shared library, as a user would.
+scanbench_test(cpu-api SOURCES api_test.c LIBRARIES scanbench_cpu Threads::Threads LABELS sanitize)
+
+scanbench_test(cpu-scan SOURCES scan_test.c trial.c ${serial_loop}
+               LIBRARIES scanbench_cpu_objects LABELS sanitize)
+target_include_directories(test-cpu-scan PRIVATE ${PROJECT_SOURCE_DIR}/library/cpu)
+
+if(NOT SCANBENCH_SANITIZE)
+  scanbench_cpu_objects(scanbench_cpu_tsan)
+  target_compile_options(scanbench_cpu_tsan PRIVATE -fsanitize=thread -O2 -g1)
+  scanbench_test(cpu-tsan SOURCES scan_test.c trial.c ${serial_loop} LIBRARIES scanbench_cpu_tsan)
+  target_include_directories(test-cpu-tsan PRIVATE ${PROJECT_SOURCE_DIR}/library/cpu)
+  target_compile_definitions(test-cpu-tsan PRIVATE TRIALS=1000)
+  target_compile_options(test-cpu-tsan PRIVATE -fsanitize=thread -O1 -g1)
+  target_link_options(test-cpu-tsan PRIVATE -fsanitize=thread)
+  set_tests_properties(cpu-tsan PROPERTIES ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
+endif()

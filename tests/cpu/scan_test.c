@@ -1,0 +1,243 @@
+/* The CPU library against the plain loop. Most tests shrink the pool's chunks and thresholds, so
+ * that small arrays take the paths of large ones. This program also runs under ThreadSanitizer. */
+#include "trial.h"
+
+#include "internal.h"
+
+#include <errno.h>
+
+#ifndef TRIALS
+#define TRIALS 4000
+#endif
+
+enum { SEED = 20260101, SMALL_CHUNK = 1024 };
+
+static sb_cpu_pool *new_pool(uint32_t threads) {
+    sb_cpu_pool *pool;
+    assert_int_equal(sb_cpu_create(threads, &pool), 0);
+    return pool;
+}
+
+/* With no patience, every chunk that is at all late is taken over. */
+static tuning random_tuning(GRand *random) {
+    return (tuning){.chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
+                    .threaded_bytes = 128,
+                    .uncached_bytes = g_rand_boolean(random) ? 0 : SIZE_MAX,
+                    .patience_nanoseconds = g_rand_boolean(random) ? 0 : 20000};
+}
+
+static sb_call plain_call(uint32_t type, uint32_t features, uint64_t count) {
+    return (sb_call){.struct_size = sizeof(sb_call),
+                     .type = type,
+                     .op = SB_SUM,
+                     .mode = SB_INCLUSIVE,
+                     .features = features,
+                     .count = count};
+}
+
+static void try_random_calls(sb_cpu_path path, const char *name) {
+    sb_cpu_pool *pool = new_pool(6);
+    if (sb_cpu_use_path(pool, path) == ENOTSUP) {
+        sb_cpu_destroy(pool);
+        print_message("SKIPPED: this machine has no %s\n", name);
+        skip();
+        return;
+    }
+    GRand *random = g_rand_new_with_seed(SEED + path);
+    for (int i = 0; i < TRIALS; i++) {
+        pool->tuning = random_tuning(random);
+        sb_call call = random_call(random, i % 16 ? 16 << 10 : 256 << 10);
+        call.threads = g_rand_int_range(random, 0, 4);
+        trial_run(trial_new(random, call), pool);
+    }
+    g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+static void portable_path_matches_the_plain_loop(void **state) {
+    (void)state;
+    try_random_calls(SB_CPU_PORTABLE, "portable path");
+}
+
+static void avx2_path_matches_the_plain_loop(void **state) {
+    (void)state;
+    try_random_calls(SB_CPU_AVX2, "AVX2");
+}
+
+static void avx512_path_matches_the_plain_loop(void **state) {
+    (void)state;
+    try_random_calls(SB_CPU_AVX512, "AVX-512");
+}
+
+static void default_tuning_is_right_at_its_thresholds(void **state) {
+    (void)state;
+    sb_cpu_pool *pool = new_pool(3);
+    GRand *random = g_rand_new_with_seed(SEED);
+    const uint64_t counts[] = {SB_CPU_THREADED_BYTES / 8 - 1, SB_CPU_THREADED_BYTES / 8,
+                               SB_CPU_UNCACHED_BYTES / 8 + 1};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        trial_run(trial_new(random, plain_call(SB_U64, SB_TOTAL | SB_UNALIGNED, counts[i])), pool);
+    g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+static void the_comparison_can_fail(void **state) {
+    (void)state;
+    sb_cpu_pool *pool = new_pool(1);
+    GRand *random = g_rand_new_with_seed(SEED);
+    trial *t = trial_new(random, plain_call(SB_U32, SB_TOTAL, 100));
+    assert_contains(trial_fault(t), "item 0");
+    assert_int_equal(sb_cpu_scan(pool, &t->call), 0);
+    const struct {
+        char *byte;
+        const char *fault;
+    } damage[] = {{t->out.data + 399, "item 99"},
+                  {t->out.data + 400, "guard"},
+                  {t->in.data, "input"},
+                  {(char *)t->total, "total"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(damage); i++) {
+        assert_null(trial_fault(t));
+        *damage[i].byte ^= 1;
+        assert_contains(trial_fault(t), damage[i].fault);
+        *damage[i].byte ^= 1;
+    }
+    trial_free(t);
+    g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+/* Kernels under which the first thread to read a chunk loses its core until the others have
+ * scanned nearly all the rest. The counters are relaxed, so as to hide no race by ordering it. */
+static struct {
+    const kernels *real;
+    size_t bytes_to_wait_for;
+    atomic_size_t bytes_scanned;
+    atomic_bool begun, gave_up;
+} stall;
+
+static item stalling_reduce(const char *in, size_t bytes) {
+    if (!atomic_exchange_explicit(&stall.begun, true, memory_order_relaxed)) {
+        const gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND;
+        while (atomic_load_explicit(&stall.bytes_scanned, memory_order_relaxed) <
+                   stall.bytes_to_wait_for &&
+               !stall.gave_up) {
+            g_usleep(100);
+            stall.gave_up = g_get_monotonic_time() > deadline;
+        }
+    }
+    return stall.real->reduce(in, bytes);
+}
+
+static item counting_scan(const char *in, char *out, size_t bytes, item carry, output_style style) {
+    atomic_fetch_add_explicit(&stall.bytes_scanned, bytes, memory_order_relaxed);
+    return stall.real->scan(in, out, bytes, carry, style);
+}
+
+static item counting_scan_and_reduce(const char *in, char *out, size_t bytes, item carry,
+                                     output_style style, const char *ahead, item *reduced) {
+    atomic_fetch_add_explicit(&stall.bytes_scanned, bytes, memory_order_relaxed);
+    return stall.real->scan_and_reduce(in, out, bytes, carry, style, ahead, reduced);
+}
+
+static void others_go_on_past_a_stalled_thread(void **state) {
+    (void)state;
+    enum { CHUNKS = 64 };
+    static kernels stalling;
+    static kernel_table table = {{&stalling}};
+    sb_cpu_pool *pool = new_pool(4);
+    stall.real = (*pool->kernels)[0][0];
+    stalling = *stall.real;
+    stalling.reduce = stalling_reduce;
+    stalling.scan = counting_scan;
+    stalling.scan_and_reduce = counting_scan_and_reduce;
+    pool->kernels = &table;
+    pool->tuning.chunk_bytes = pool->tuning.threaded_bytes = SMALL_CHUNK;
+
+    GRand *random = g_rand_new_with_seed(SEED);
+    for (int i = 0; i < 40; i++) {
+        pool->tuning.uncached_bytes = i & 1 ? 0 : SIZE_MAX;
+        /* The stalled thread's own chunk is left to it, and so may the last turn be. */
+        stall.bytes_to_wait_for = (CHUNKS - 2) * SMALL_CHUNK;
+        stall.bytes_scanned = 0;
+        stall.begun = false;
+        const uint32_t features = SB_TOTAL | SB_INIT | (i & 2 ? SB_IN_PLACE : 0);
+        trial_run(trial_new(random, plain_call(SB_I32, features, CHUNKS * SMALL_CHUNK / 4)), pool);
+        assert_true(stall.begun);
+        assert_false(stall.gave_up);
+        assert_int_equal(stall.bytes_scanned, CHUNKS * SMALL_CHUNK); /* each chunk once */
+    }
+    g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+static void floats_give_the_same_bits_whoever_does_the_work(void **state) {
+    (void)state;
+    enum { COUNT = 20002 };
+    static float in[COUNT], out[COUNT], first[COUNT];
+    GRand *random = g_rand_new_with_seed(SEED);
+    for (size_t i = 0; i < COUNT; i++) in[i] = g_rand_double_range(random, 0.99, 1.01);
+    sb_cpu_pool *pool = new_pool(6);
+    for (uint32_t op = SB_SUM; op; op = op == SB_SUM ? SB_AFFINE : 0) {
+        sb_call call = plain_call(SB_F32, 0, op == SB_AFFINE ? COUNT / 2 : COUNT);
+        call.op = op;
+        call.in = in;
+        call.out = out;
+        for (int i = 0; i < 50; i++) {
+            pool->tuning = random_tuning(random);
+            pool->tuning.chunk_bytes = SMALL_CHUNK;
+            call.threads = 2 + i % 5;
+            assert_int_equal(sb_cpu_scan(pool, &call), 0);
+            if (i == 0) memcpy(first, out, sizeof out);
+            assert_memory_equal(out, first, sizeof out);
+        }
+    }
+    g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+typedef struct caller {
+    sb_cpu_pool *pool;
+    trial *trial;
+    int errors;
+    pthread_t thread;
+} caller;
+
+static void *scan_repeatedly(void *argument) {
+    caller *c = argument;
+    for (int i = 0; i < 50; i++) c->errors += sb_cpu_scan(c->pool, &c->trial->call) != 0;
+    return NULL;
+}
+
+static void callers_can_share_a_pool(void **state) {
+    (void)state;
+    sb_cpu_pool *pool = new_pool(3);
+    pool->tuning.chunk_bytes = pool->tuning.threaded_bytes = SMALL_CHUNK;
+    GRand *random = g_rand_new_with_seed(SEED);
+    caller callers[4];
+    for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
+        callers[i] = (caller){pool, trial_new(random, plain_call(SB_U32, 0, 100 << 3 * i)), 0, 0};
+        assert_int_equal(pthread_create(&callers[i].thread, NULL, scan_repeatedly, &callers[i]), 0);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
+        pthread_join(callers[i].thread, NULL);
+        assert_int_equal(callers[i].errors, 0);
+        assert_null(trial_fault(callers[i].trial));
+        trial_free(callers[i].trial);
+    }
+    g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_comparison_can_fail),
+        cmocka_unit_test(portable_path_matches_the_plain_loop),
+        cmocka_unit_test(avx2_path_matches_the_plain_loop),
+        cmocka_unit_test(avx512_path_matches_the_plain_loop),
+        cmocka_unit_test(default_tuning_is_right_at_its_thresholds),
+        cmocka_unit_test(others_go_on_past_a_stalled_thread),
+        cmocka_unit_test(floats_give_the_same_bits_whoever_does_the_work),
+        cmocka_unit_test(callers_can_share_a_pool),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
