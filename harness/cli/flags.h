@@ -10,5 +10,6 @@ typedef struct flags {
     gboolean all, total, resume, require_sanitizer;
 } flags;
 
-/* problem.c: takes the user's own items, shape, offsets and initial value into the selection. */
-void take_problem(selection *asked, const flags *typed);
+/* problem.c: takes the user's own items, shape, offsets and initial value into the selection.
+ * Typed numbers with no --types get the widest of `possible_types` that suits them. */
+void take_problem(selection *asked, const flags *typed, uint32_t possible_types);

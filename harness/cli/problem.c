@@ -18,7 +18,7 @@ static void require_one_kind(selection *asked, const char *flag) {
     if (!is_single(asked->types)) refuse("%s needs exactly one type in --types", flag);
     if (asked->ops & SB_AFFINE && asked->ops != SB_AFFINE)
         refuse("with %s, affine cannot be mixed with other operators: its items are pairs", flag);
-    if (asked->all && !asked->ops) asked->ops = SB_SUM | SB_MIN | SB_MAX;
+    if (!asked->ops) asked->ops = asked->all ? SB_SUM | SB_MIN | SB_MAX : SB_SUM;
 }
 
 /* Every source of a count must agree. */
@@ -47,10 +47,20 @@ static void take_items(selection *asked, shared_bytes items, const char *source)
     set_count(asked, items.size / item_bytes, source);
 }
 
-static void take_values(selection *asked, const flags *typed) {
+static uint32_t type_for_numbers(bool whole, uint32_t possible) {
+    static const uint32_t preferred[] = {SB_I64, SB_I32, SB_U64, SB_U32, SB_F64, SB_F32};
+    if (!whole) possible &= SB_F32 | SB_F64;
+    for (size_t i = 0; i < G_N_ELEMENTS(preferred); i++)
+        if (possible & preferred[i]) return preferred[i];
+    return SB_F64;
+}
+
+static void take_values(selection *asked, const flags *typed, uint32_t possible_types) {
     g_auto(GStrv) numbers = split_numbers("--values", typed->values);
     g_auto(GStrv) init = split_numbers("--init", (char *[]){typed->init, NULL});
-    if (!asked->types) asked->types = all_integers(numbers) && all_integers(init) ? SB_I64 : SB_F64;
+    if (!asked->types)
+        asked->types =
+            type_for_numbers(all_integers(numbers) && all_integers(init), possible_types);
     require_one_kind(asked, "--values");
     g_autoptr(GByteArray) items = parse_numbers("--values", numbers, asked->types);
     take_items(asked, share_bytes(items->data, items->len), "--values");
@@ -129,9 +139,9 @@ static void take_init(selection *asked, const flags *typed) {
     asked->features |= SB_INIT;
 }
 
-void take_problem(selection *asked, const flags *typed) {
+void take_problem(selection *asked, const flags *typed, uint32_t possible_types) {
     if (typed->values && typed->input) refuse("give --values or --input, not both");
-    if (typed->values) take_values(asked, typed);
+    if (typed->values) take_values(asked, typed, possible_types);
     if (typed->input) take_file(asked, typed);
     if (typed->shape) asked->shape = parse_shape(typed->shape);
     if (asked->shape)

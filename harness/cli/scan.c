@@ -47,7 +47,7 @@ static void deliver(const selection *asked, const job *task) {
 }
 
 int scan_command(int argc, char **argv) {
-    selection asked = *parse_selection(
+    selection *asked = parse_selection(
         TASK_SCAN,
         "Scans your own items with one variant (default: cpu-lookback), checks the result, and\n"
         "prints it on one line. Typed numbers are i64, or f64 if any is not whole, unless --types\n"
@@ -55,31 +55,34 @@ int scan_command(int argc, char **argv) {
         "  scanbench scan --variants lookback --modes exclusive --total --values 10,100,23,45\n"
         "  scanbench scan --input sizes.npy --axis 1 --output offsets.npy",
         argc, argv);
-    require_one_problem(&asked);
-    char *usual[] = {"cpu-lookback", NULL};
-    if (!asked.variants && !asked.plugins) asked.variants = usual;
-    const catalog *found = find_variants(&asked);
+    static char *usual[] = {"cpu-lookback", NULL};
+    if (!asked->variants && !asked->plugins) asked->variants = usual;
+    const catalog *found = find_variants(asked);
     if (found->variants->len != 1)
         refuse("scan takes one variant in --variants, not %u", found->variants->len);
 
-    g_autoptr(GArray) plan = plan_cases(&asked, found);
-    const planned_case *only = &g_array_index(plan, planned_case, 0);
-    const variant *which = only->variant;
+    const variant *which = found->variants->pdata[0];
     if (which->load_failure)
         refuse("%s: %s", which->name, json_text(which->load_failure, "reason"));
     if (which->traits & SB_CEILING) refuse("%s is a ceiling, not a scan", which->name);
+
+    parse_problem(which->types);
+    require_one_problem(asked);
+    if (!asked->modes) asked->modes = SB_INCLUSIVE;
+    g_autoptr(GArray) plan = plan_cases(asked, found);
+    const planned_case *only = &g_array_index(plan, planned_case, 0);
     if (only->skip) refuse("%s %s; see `scanbench list`", which->name, only->skip);
 
     job task = only->job;
     task.output = share_bytes(NULL, task.input.size + sizeof(ref_item));
-    g_autoptr(cJSON) answer = ask_once(which->plugin, &task, timeout_for(&asked, task.count));
+    g_autoptr(cJSON) answer = ask_once(which->plugin, &task, timeout_for(asked, task.count));
     if (json_is(answer, "verdict", "skipped"))
         refuse("SKIPPED %s: %s", which->name, json_text(answer, "reason"));
 
     /* A known-faulty variant's wrong answer is what the user came to see. */
     const bool lesson = which->traits & SB_KNOWN_FAULTY && json_is(answer, "verdict", "wrong");
     const bool right = json_is(answer, "verdict", "pass");
-    if (right || lesson) deliver(&asked, &task);
+    if (right || lesson) deliver(asked, &task);
     if (!right)
         fprintf(stderr, "scanbench: %s%s: %s: %s\n", which->name, lesson ? " (known faulty)" : "",
                 json_text(answer, "verdict"), json_text(answer, "reason"));

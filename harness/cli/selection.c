@@ -154,7 +154,7 @@ static void take_settings(void) {
     keep_list_for_repeats("--cflags", typed.cflags);
 }
 
-const selection *parse_selection(task_kind purpose, const char *summary, int argc, char **argv) {
+selection *parse_selection(task_kind purpose, const char *summary, int argc, char **argv) {
     asked.command = g_ascii_strdown(argv[0], -1);
     read_flags(purpose, summary, argc, argv);
     asked.base.kind = purpose;
@@ -174,7 +174,11 @@ const selection *parse_selection(task_kind purpose, const char *summary, int arg
     asked.output = typed.output;
     asked.resume = typed.resume;
     asked.require_sanitizer = typed.require_sanitizer;
-    take_problem(&asked, &typed);
+    if (purpose != TASK_SCAN) parse_problem(SB_ALL_TYPES);
     take_settings();
     return &asked;
+}
+
+void parse_problem(uint32_t possible_types) {
+    take_problem(&asked, &typed, possible_types);
 }

@@ -1,0 +1,2 @@
+scanbench_test(reference SOURCES reference_test.c LIBRARIES reference LABELS sanitize)
+scanbench_test(reference-at-scale SOURCES scale_test.c LIBRARIES reference)
