@@ -1,0 +1,24 @@
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(LZ4 REQUIRED IMPORTED_TARGET liblz4)
+
+# Everything below the CUDA API. Tests and fuzzers link it directly.
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.c ptx/*.c isa/*.c exec/*.c detect/*.c report/*.c)
+add_library(simulator_core STATIC ${core_sources})
+target_include_directories(simulator_core PUBLIC . include)
+target_link_libraries(simulator_core PUBLIC
+  PkgConfig::GLIB PkgConfig::CJSON PkgConfig::ZSTD PkgConfig::LZ4 m
+  stdc++) # for __cxa_demangle
+# PTX says where a multiply and an add are fused; the host compiler must not decide.
+target_compile_options(simulator_core PRIVATE -ffp-contract=off -fno-math-errno)
+set_target_properties(simulator_core PROPERTIES C_VISIBILITY_PRESET hidden)
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c)
+add_library(simulator SHARED ${runtime_sources})
+target_include_directories(simulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(simulator PRIVATE simulator_core Threads::Threads)
+target_link_options(simulator PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map LINKER:--no-undefined)
+set_target_properties(simulator PROPERTIES
+  OUTPUT_NAME cudart SUFFIX .so.13 LIBRARY_OUTPUT_DIRECTORY ${SCANBENCH_SIM_DIR}
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map)
+install(TARGETS simulator LIBRARY DESTINATION lib/scanbench/sim)

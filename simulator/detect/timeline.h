@@ -1,0 +1,15 @@
+/* The order among launches, copies and fills. A stream, an event and the host each have a timeline:
+ * the work that is known to be over at its present point. */
+#pragma once
+
+typedef struct timeline timeline;
+
+timeline *timeline_new(void);
+void timeline_free(timeline *);
+timeline *host_timeline(void);
+
+/* What `later` does from now on comes after all that is on `earlier` so far. Work put on a stream
+ * follows the host by itself. */
+void timeline_follow(timeline *later, const timeline *earlier);
+/* Makes an event stand for the stream's present point, and for nothing that it stood for before. */
+void timeline_record(timeline *event, const timeline *stream);

@@ -1,0 +1,159 @@
+/* Loads, stores and atomics. A vector is one indivisible step, as CUB expects. */
+#include "detect/detect.h"
+#include "exec/machine.h"
+#include "isa/isa.h"
+
+INLINE uint64_t read_bytes(const uint8_t *from, unsigned size) {
+    uint64_t value = 0;
+    memcpy(&value, from, size);
+    return value;
+}
+
+INLINE void gather(row *out, const uint8_t *bytes, const memory_access *a, unsigned size) {
+    if (a->lanes == ALL_LANES)
+        FOR_ALL_LANES(l) out->lane[l] = read_bytes(bytes + a->offset.lane[l], size);
+    else
+        FOR_LANES(l, a->lanes) out->lane[l] = read_bytes(bytes + a->offset.lane[l], size);
+}
+
+/* Returns the bits that changed. */
+INLINE uint64_t scatter(uint8_t *bytes, const row *values, const memory_access *a, unsigned size) {
+    uint64_t changed = 0;
+    FOR_LANES(l, a->lanes) {
+        uint8_t *at = bytes + a->offset.lane[l];
+        const uint64_t value = values->lane[l];
+        changed |= read_bytes(at, size) ^ value;
+        memcpy(at, &value, size);
+    }
+    return changed & low_bits(8 * size);
+}
+
+/* The switches give each loop a constant size. */
+static void load_element(const memory_access *a, unsigned element) {
+    const instruction *in = a->in;
+    const unsigned size = type_bytes(in->type);
+    const uint8_t *bytes = a->storage->bytes + element * size;
+    row *out = result_row(a->warp, in->dst[element]);
+    switch (size) {
+    case 1: gather(out, bytes, a, 1); break;
+    case 2: gather(out, bytes, a, 2); break;
+    case 4: gather(out, bytes, a, 4); break;
+    default: gather(out, bytes, a, 8);
+    }
+    const type_info type = type_infos[in->type];
+    if (type.sign && in->dst[element].bits > type.bits)
+        FOR_LANES(l, a->lanes) out->lane[l] = extend(type, out->lane[l]);
+}
+
+static bool store_element(const memory_access *a, unsigned element) {
+    const unsigned size = type_bytes(a->in->type);
+    uint8_t *bytes = a->storage->bytes + element * size;
+    const row *values = source_row(a->warp, a->in->src[1 + element]);
+    switch (size) {
+    case 1: return scatter(bytes, values, a, 1);
+    case 2: return scatter(bytes, values, a, 2);
+    case 4: return scatter(bytes, values, a, 4);
+    default: return scatter(bytes, values, a, 8);
+    }
+}
+
+/* Leaves `offset` unset: clearing it would cost as much as a small access. */
+static void begin_access(memory_access *a, warp *w, const instruction *in, access_kind kind) {
+    a->warp = w;
+    a->in = in;
+    a->kind = kind;
+    a->size = a->alignment = in->width * type_bytes(in->type);
+}
+
+/* A thread goes on after reading out of bounds, with zeros. */
+static void zero_rejected(const memory_access *a) {
+    if (!a->rejected) return;
+    for (unsigned i = 0; i < a->in->width && a->in->dst[i].is_register; i++)
+        result_row(a->warp, a->in->dst[i])->lane[first_lane(a->rejected)] = 0;
+    if (a->warp->undefined) detect_results_defined(a->warp, a->in, a->rejected);
+}
+
+static void note_change(const memory_access *a, bool changed) {
+    if (a->space == SPACE_LOCAL) return;
+    launch_of(a->warp)->progress += changed;
+    if (changed || a->kind == ACCESS_WRITE) watch_work(a->warp);
+}
+
+void run_load_parameter(warp *w, const instruction *in, lane_mask lanes) {
+    const unsigned size = type_bytes(in->type);
+    for (unsigned i = 0; i < in->width; i++) {
+        const uint8_t *at = launch_of(w)->parameters.bytes + in->offset + i * size;
+        const uint64_t value = extend(type_infos[in->type], read_bytes(at, size));
+        row *out = result_row(w, in->dst[i]);
+        if (lanes == w->live)
+            fill_row(out, value);
+        else
+            FOR_LANES(l, lanes) out->lane[l] = value;
+    }
+    if (w->undefined) detect_results_defined(w, in, lanes);
+}
+
+void run_load(warp *w, const instruction *in, lane_mask lanes) {
+    memory_access a;
+    row addresses;
+    begin_access(&a, w, in, ACCESS_READ);
+    compute_addresses(w, in, lanes, &addresses);
+    if (in->order) watch_read(w, in, lanes, &addresses);
+    while (lanes) {
+        lanes = resolve_access(&a, &addresses, lanes);
+        zero_rejected(&a);
+        if (!a.lanes) continue;
+        if (!in->order && (a.space == SPACE_GLOBAL || a.space == SPACE_SHARED)) watch_work(w);
+        count_access(&a);
+        for (unsigned i = 0; i < in->width; i++) load_element(&a, i);
+        if (w->order) detect_load(&a);
+    }
+}
+
+void run_store(warp *w, const instruction *in, lane_mask lanes) {
+    memory_access a;
+    row addresses;
+    begin_access(&a, w, in, ACCESS_WRITE);
+    compute_addresses(w, in, lanes, &addresses);
+    while (lanes) {
+        lanes = resolve_access(&a, &addresses, lanes);
+        if (!a.lanes) continue;
+        count_access(&a);
+        if (w->order) detect_store(&a);
+        bool changed = false;
+        for (unsigned i = 0; i < in->width; i++) changed |= store_element(&a, i);
+        note_change(&a, changed);
+    }
+}
+
+static void update_lane(const memory_access *a, unsigned lane) {
+    const instruction *in = a->in;
+    uint8_t *at = a->storage->bytes + a->offset.lane[lane];
+    const uint64_t old = read_bytes(at, a->size);
+    const uint64_t new =
+        atomic_result(in->mode, in->type, old, lane_value(a->warp, in->src[1], lane),
+                      lane_value(a->warp, in->src[2], lane));
+    const bool changed = (old ^ new) & type_infos[in->type].mask;
+    if (a->warp->order) detect_atomic(a, lane, changed);
+    memcpy(at, &new, a->size);
+    if (in->dst[0].is_register) result_row(a->warp, in->dst[0])->lane[lane] = old;
+    note_change(a, changed);
+}
+
+void run_atomic(warp *w, const instruction *in, lane_mask lanes) {
+    memory_access a;
+    row addresses;
+    begin_access(&a, w, in, ACCESS_UPDATE);
+    compute_addresses(w, in, lanes, &addresses);
+    /* One that changes nothing is still work, unless the thread looks at what it read. */
+    if (in->result_used)
+        watch_read(w, in, lanes, &addresses);
+    else
+        watch_work(w);
+    while (lanes) {
+        lanes = resolve_access(&a, &addresses, lanes);
+        zero_rejected(&a);
+        count_access(&a);
+        FOR_LANES(l, a.lanes) update_lane(&a, l);
+    }
+}

@@ -1,0 +1,154 @@
+/* From addresses to bytes: every access is checked here against its buffer's exact bounds. */
+#include "detect/detect.h"
+#include "exec/machine.h"
+
+/* The buffer that an address is in, or near. Its size is 0 if there is none. */
+typedef struct region {
+    uint64_t base, size;
+    uint64_t offset; /* of its first byte in the storage */
+} region;
+
+VECTORISED static void add_offset(row *out, const row *base, uint64_t offset, uint64_t mask,
+                                  uint64_t window) {
+    FOR_ALL_LANES(l) out->lane[l] = ((base->lane[l] + offset) & mask) | window;
+}
+
+void compute_addresses(warp *w, const instruction *in, lane_mask lanes, row *addresses) {
+    if (w->undefined) detect_use(w, in, in->src[0], lanes, USE_ADDRESS);
+    const bool shared = in->space == SPACE_SHARED;
+    add_offset(addresses, source_row(w, in->src[0]), in->offset, shared ? UINT32_MAX : UINT64_MAX,
+               shared ? SHARED_WINDOW : 0);
+}
+
+static allocation *find_allocation(launch *l, uint64_t address) {
+    const size_t count = G_N_ELEMENTS(l->recent);
+    for (size_t i = 0; i < count && l->recent[i]; i++)
+        if (address - allocation_base(l->recent[i]) < l->recent[i]->storage.size)
+            return l->recent[i];
+    allocation *found = memory_find(address);
+    if (!found) return NULL;
+    for (size_t i = count - 1; i > 0; i--) l->recent[i] = l->recent[i - 1];
+    return l->recent[0] = found;
+}
+
+static region shared_region(const launch *l, uint64_t address) {
+    const GArray *arrays = l->config.program->shared_arrays;
+    const uint32_t index = (uint32_t)address / SHARED_STRETCH_BYTES;
+    if (index >= arrays->len) return (region){0};
+    const shared_array *array = &g_array_index(arrays, shared_array, index);
+    const uint32_t size =
+        index == DYNAMIC_SHARED_ARRAY ? l->config.dynamic_shared_bytes : array->size;
+    return (region){SHARED_WINDOW + array->address, size, array->offset};
+}
+
+static region find_region(memory_access *a, uint64_t address, unsigned lane) {
+    warp *w = a->warp;
+    launch *l = launch_of(w);
+    a->allocation = NULL;
+    switch (window_of(address)) {
+    case SHARED_WINDOW:
+        a->space = SPACE_SHARED;
+        a->storage = &w->block->shared;
+        return shared_region(l, address);
+    case LOCAL_WINDOW:
+        a->space = SPACE_LOCAL;
+        a->storage = &w->local;
+        return (region){LOCAL_WINDOW, stack_top(w, lane), 0};
+    case PARAMETER_WINDOW:
+        a->space = SPACE_PARAM;
+        a->storage = &l->parameters;
+        return (region){PARAMETER_WINDOW, a->kind == ACCESS_READ ? l->parameters.size : 0, 0};
+    default:
+        a->space = SPACE_GLOBAL;
+        if (!(a->allocation = find_allocation(l, address))) return (region){0};
+        a->storage = &a->allocation->storage;
+        return (region){allocation_base(a->allocation), a->storage->size, 0};
+    }
+}
+
+/* The lanes that are aligned and wholly inside the region. */
+VECTORISED static lane_mask place_lanes(memory_access *a, const row *addresses, region r) {
+    if (r.size < a->size) return 0;
+    const uint64_t last = r.size - a->size, misalignment = a->alignment - 1;
+    const uint64_t stride = a->space == SPACE_LOCAL ? launch_of(a->warp)->local_stride : 0;
+    uint64_t inside = 0;
+    FOR_ALL_LANES(l) {
+        const uint64_t offset = addresses->lane[l] - r.base;
+        inside |= (uint64_t)((offset <= last) & !(addresses->lane[l] & misalignment)) << l;
+        a->offset.lane[l] = offset + r.offset + l * stride;
+    }
+    return inside;
+}
+
+lane_mask resolve_access(memory_access *a, const row *addresses, lane_mask lanes) {
+    const unsigned lane = first_lane(lanes);
+    const uint64_t address = addresses->lane[lane];
+    a->lanes = lanes & place_lanes(a, addresses, find_region(a, address, lane));
+    a->rejected = 0;
+    if (!has_lane(a->lanes, lane)) {
+        if (address % a->alignment) report_misaligned(a, lane, address);
+        report_out_of_bounds(a, lane, address);
+        a->rejected = lane_bit(lane);
+    }
+    return lanes & ~(a->lanes | a->rejected);
+}
+
+/* The extra passes that these lanes need: one for each further word that they want of one bank. */
+static unsigned bank_conflicts(const row *offset, lane_mask lanes, unsigned unit_shift) {
+    const unsigned last_bank = (SHARED_BANKS * 4 >> unit_shift) - 1;
+    lane_mask users[SHARED_BANKS] = {0}; /* one lane for each distinct word */
+    unsigned passes = 1;
+    FOR_LANES(l, lanes) {
+        const uint64_t unit = offset->lane[l] >> unit_shift;
+        lane_mask *bank = &users[unit & last_bank];
+        bool shared = false;
+        FOR_LANES(other, *bank) shared |= offset->lane[other] >> unit_shift == unit;
+        if (shared) continue;
+        if (*bank) passes = MAX(passes, count_lanes(*bank) + 1);
+        *bank |= lane_bit(l);
+    }
+    return passes - 1;
+}
+
+/* Accesses of 8 bytes go half a warp at a time, and those of 16 bytes a quarter. */
+VECTORISED static unsigned count_bank_conflicts(const memory_access *a) {
+    const unsigned unit_shift = a->size >= 16 ? 4 : a->size == 8 ? 3 : 2;
+    const uint64_t together = SHARED_BANKS * 4 >> unit_shift;
+    uint64_t places = 0, differences = 0;
+    const uint64_t lanes = a->lanes, first = a->offset.lane[first_lane(a->lanes)];
+    FOR_ALL_LANES(l) {
+        const uint64_t used = lanes >> l & 1,
+                       bank = a->offset.lane[l] >> unit_shift & (together - 1);
+        places |= used << ((l & -together) | bank);
+        differences |= (a->offset.lane[l] ^ first) & -used;
+    }
+    if (!differences || count_lanes(places) == count_lanes(a->lanes)) return 0;
+    unsigned conflicts = 0;
+    for (unsigned l = 0; l < WARP_SIZE; l += together)
+        conflicts += bank_conflicts(&a->offset, a->lanes & low_bits(together) << l, unit_shift);
+    return conflicts;
+}
+
+void count_access(const memory_access *a) {
+    work *done = &a->warp->work;
+    if (a->space == SPACE_SHARED && a->lanes) done->bank_conflicts += count_bank_conflicts(a);
+    if (a->space != SPACE_GLOBAL || a->in->space == SPACE_CONST) return;
+    const uint64_t bytes = (uint64_t)count_lanes(a->lanes) * a->size;
+    if (a->kind != ACCESS_WRITE) done->bytes_read += bytes;
+    if (a->kind != ACCESS_READ) done->bytes_written += bytes;
+}
+
+bool read_for_thread(warp *w, unsigned lane, uint64_t address, void *to, uint32_t size) {
+    memory_access a = {.warp = w, .kind = ACCESS_READ, .size = size, .alignment = 1};
+    row addresses;
+    fill_row(&addresses, address);
+    if (!place_lanes(&a, &addresses, find_region(&a, address, lane))) return false;
+    memcpy(to, a.storage->bytes + a.offset.lane[lane], size);
+    return true;
+}
+
+char *read_string_for_thread(warp *w, unsigned lane, uint64_t address) {
+    GString *text = g_string_new(NULL);
+    for (char c; read_for_thread(w, lane, address++, &c, 1) && c;) g_string_append_c(text, c);
+    return g_string_free(text, false);
+}

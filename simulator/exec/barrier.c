@@ -1,0 +1,91 @@
+/* Block barriers. A warp arrives, as 32 threads, once all its live lanes have. */
+#include "detect/detect.h"
+#include "exec/machine.h"
+
+static uint32_t operand_of(const warp *w, const group *g, unsigned index) {
+    return lane_value(w, group_at(w, g)->src[index], first_lane(g->lanes));
+}
+
+static uint64_t reduction(const barrier *bar, barrier_mode mode) {
+    return mode == BARRIER_POPC  ? bar->votes
+           : mode == BARRIER_AND ? bar->votes == bar->voters
+                                 : bar->votes > 0;
+}
+
+static void leave_barrier(warp *w, const barrier *bar) {
+    group waiting[WARP_SIZE];
+    const unsigned count = w->group_count;
+    memcpy(waiting, w->groups, count * sizeof *waiting);
+    w->group_count = 0;
+    for (const group *g = waiting; g < waiting + count; g++) {
+        const instruction *in = group_at(w, g);
+        add_group(w, (group){.pc = g->pc + 1, .lanes = g->lanes});
+        if (!in->dst[0].is_register) continue;
+        FOR_LANES(l, g->lanes) result_row(w, in->dst[0])->lane[l] = reduction(bar, in->mode);
+        if (w->undefined) detect_results_defined(w, in, g->lanes);
+    }
+    wake_warp(w);
+}
+
+static void complete_barrier(block *b, unsigned number) {
+    barrier *bar = &b->barriers[number];
+    const bool complete = bar->threads ? count_lanes(bar->arrived) * WARP_SIZE >= bar->threads
+                                       : !(b->live_warps & ~bar->arrived);
+    if (!bar->arrived || !complete) return;
+    if (b->order) detect_barrier_complete(b, number, bar->waiting);
+    FOR_LANES(index, bar->waiting) leave_barrier(&b->warps[index], bar);
+    *bar = (barrier){0};
+}
+
+void complete_barriers(block *b) {
+    for (unsigned number = 0; number < BLOCK_BARRIERS; number++) complete_barrier(b, number);
+}
+
+/* Warps may meet at different instructions if the barrier has a thread count; lanes never. */
+static void check_alignment(warp *w, const barrier *bar) {
+    const instruction *first = group_at(w, w->groups);
+    const unsigned lane = first_lane(w->groups->lanes);
+    for (const group *g = w->groups + 1; g < w->groups + w->group_count; g++)
+        if (first->aligned || group_at(w, g)->aligned)
+            report_barrier_divergence(w, group_at(w, g), first_lane(g->lanes), first,
+                                      thread_of(w, lane));
+    if (!bar->threads && first != bar->first_at && (first->aligned || bar->first_at->aligned))
+        report_barrier_divergence(w, first, lane, bar->first_at, bar->first_thread);
+}
+
+static void count_votes(warp *w, barrier *bar) {
+    for (const group *g = w->groups; g < w->groups + w->group_count; g++) {
+        const instruction *in = group_at(w, g);
+        if (in->mode < BARRIER_POPC) continue;
+        if (w->undefined) detect_use(w, in, in->src[2], g->lanes, USE_BRANCH);
+        bar->votes += count_lanes(true_lanes(source_row(w, in->src[2])) & g->lanes);
+        bar->voters += count_lanes(g->lanes);
+    }
+}
+
+void arrive_at_barrier(warp *w) {
+    if (!w->live || lanes_in_state(w, GROUP_AT_BARRIER) != w->live) return;
+    const instruction *in = group_at(w, w->groups);
+    const uint32_t number = operand_of(w, w->groups, 0), threads = operand_of(w, w->groups, 1);
+    for (const group *g = w->groups; g < w->groups + w->group_count; g++)
+        if (operand_of(w, g, 0) != number) return; /* they will wait for each other for ever */
+    if (number >= BLOCK_BARRIERS || threads % WARP_SIZE)
+        cannot_simulate(w, in, "a barrier needs a number below 16, and a multiple of 32 threads");
+
+    barrier *bar = &w->block->barriers[number];
+    if (!bar->arrived) {
+        bar->threads = threads;
+        bar->first_at = in;
+        bar->first_thread = thread_of(w, first_lane(w->groups->lanes));
+    }
+    check_alignment(w, bar);
+    count_votes(w, bar);
+    bar->arrived |= 1U << w->index;
+    if (in->mode == BARRIER_ARRIVE) {
+        if (w->order) detect_barrier_arrive(w, number);
+        leave_barrier(w, bar);
+    } else {
+        bar->waiting |= 1U << w->index;
+    }
+    complete_barrier(w->block, number);
+}

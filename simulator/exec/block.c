@@ -1,0 +1,112 @@
+/* A block's life. Its warps, registers, shared and local memory are one piece of host memory. */
+#include "detect/detect.h"
+#include "exec/machine.h"
+
+/* Fresh memory costs a page fault every 4 KiB, which would dwarf a small launch. */
+enum { MAX_SPARE_BYTES = 64 << 20 };
+static GQueue spares = G_QUEUE_INIT;
+static uint64_t spare_bytes;
+
+static block *obtain_memory(uint64_t size) {
+    for (GList *link; (link = g_queue_pop_head_link(&spares));) {
+        block *b = link->data;
+        spare_bytes -= b->capacity;
+        if (b->capacity >= size) return b;
+        g_aligned_free(b);
+    }
+    block *b = g_aligned_alloc(1, size, _Alignof(row));
+    b->capacity = size;
+    return b;
+}
+
+static block *block_new(launch *l) {
+    const program *p = l->config.program;
+    const uint64_t shared_bytes =
+        g_array_index(p->shared_arrays, shared_array, DYNAMIC_SHARED_ARRAY).offset +
+        l->config.dynamic_shared_bytes;
+    const uint64_t local_bytes = (uint64_t)l->local_stride * WARP_SIZE;
+    const uint64_t warps_at = round_up(sizeof(block), sizeof(row));
+    const uint64_t registers_at = round_up(warps_at + l->warp_count * sizeof(warp), sizeof(row));
+    const uint64_t shared_at = registers_at + sizeof(row) * l->warp_count * p->register_count;
+    const uint64_t local_at = round_up(shared_at + shared_bytes, sizeof(row));
+
+    block *b = obtain_memory(local_at + l->warp_count * local_bytes);
+    uint8_t *bytes = (uint8_t *)b;
+    *b = (block){
+        .launch = l,
+        .shared = {.bytes = bytes + shared_at, .size = shared_bytes},
+        .link = {.data = b},
+        .capacity = b->capacity,
+        .warps = (warp *)(bytes + warps_at),
+    };
+    for (unsigned i = 0; i < l->warp_count; i++) {
+        warp *w = &b->warps[i];
+        memset(w, 0, offsetof(warp, groups));
+        w->registers = (row *)(bytes + registers_at) + (size_t)i * p->register_count;
+        w->constants = p->constants;
+        w->block = b;
+        w->index = i;
+        w->local = (storage){.bytes = bytes + local_at + i * local_bytes, .size = local_bytes};
+        w->parked_link.data = w;
+    }
+    return b;
+}
+
+static void warp_start(warp *w) {
+    const launch *l = launch_of(w);
+    const function *kernel = program_kernel(l->config.program);
+    w->state = WARP_BLOCKED;
+    w->live = low_bits(MIN(WARP_SIZE, l->threads - thread_of(w, 0)));
+    w->deferred = 0;
+    w->watch = (watch){0};
+    w->groups[0] = (group){.pc = 0, .lanes = w->live};
+    w->group_count = 1;
+    for (unsigned i = 0; i < kernel->unset_registers->len; i++)
+        fill_row(&w->registers[g_array_index(kernel->unset_registers, uint32_t, i)], 0);
+    fill_row(&w->registers[kernel->frame_register], LOCAL_WINDOW);
+    for (size_t lane = 0; kernel->frame_bytes && lane < WARP_SIZE; lane++)
+        memset(w->local.bytes + lane * l->local_stride, GARBAGE_BYTE, kernel->frame_bytes);
+}
+
+block *block_start(launch *l, uint64_t index) {
+    block *b = l->idle.length ? g_queue_pop_head_link(&l->idle)->data : block_new(l);
+    g_queue_push_tail_link(&l->resident, &b->link);
+    b->index = index;
+    b->position = extent_position(l->config.grid, index);
+    b->live_warps = low_bits(l->warp_count);
+    memset(b->barriers, 0, sizeof b->barriers);
+    memset(b->shared.bytes, GARBAGE_BYTE, b->shared.size);
+    for (unsigned i = 0; i < l->warp_count; i++) warp_start(&b->warps[i]);
+    if (session.detect) detect_block_begin(b);
+    return b;
+}
+
+void block_end(block *b) {
+    launch *l = b->launch;
+    drain_transfers(b);
+    if (b->order) detect_block_end(b);
+    for (warp *w = b->warps; w < b->warps + l->warp_count; w++) {
+        session.counters.warp_instructions += w->work.instructions;
+        session.counters.global_bytes_read += w->work.bytes_read;
+        session.counters.global_bytes_written += w->work.bytes_written;
+        session.counters.bank_conflicts += w->work.bank_conflicts;
+        w->work = (work){0};
+        free_call_stacks(w);
+    }
+    g_queue_unlink(&l->resident, &b->link);
+    g_queue_push_head_link(&l->idle, &b->link);
+}
+
+void release_blocks(launch *l) {
+    while (l->resident.length) block_end(l->resident.head->data);
+    for (GList *link; (link = g_queue_pop_head_link(&l->idle));) {
+        block *b = link->data;
+        if (b->order) detect_block_free(b);
+        if (spare_bytes + b->capacity > MAX_SPARE_BYTES) {
+            g_aligned_free(b);
+        } else {
+            spare_bytes += b->capacity;
+            g_queue_push_head_link(&spares, link);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+/* mbarriers. The state is in the barrier's own eight bytes of shared memory. */
+#include "detect/detect.h"
+#include "exec/machine.h"
+
+typedef union mbarrier {
+    uint64_t bits;
+    struct {
+        int64_t bytes : 22; /* still to come; negative if a copy ends before it is expected */
+        uint64_t pending : 20, expected : 20, phase : 1;
+    };
+} mbarrier;
+
+static mbarrier *mbarrier_at(const block *b, uint32_t offset) {
+    return (mbarrier *)(b->shared.bytes + offset);
+}
+
+uint32_t find_mbarrier(warp *w, const instruction *in, unsigned lane, uint64_t address) {
+    const bool tests = in->op == OP_MBARRIER && in->mode >= MBARRIER_TEST;
+    const bool creates = in->op == OP_MBARRIER && in->mode <= MBARRIER_INVALIDATE;
+    memory_access a = {
+        .warp = w, .in = in, .size = sizeof(mbarrier), .alignment = sizeof(mbarrier)};
+    a.kind = creates ? ACCESS_WRITE : tests ? ACCESS_READ : ACCESS_UPDATE;
+    row addresses;
+    fill_row(&addresses, address);
+    resolve_access(&a, &addresses, lane_bit(lane));
+    if (a.rejected) abort_launch(launch_of(w), LAUNCH_BAD_ADDRESS);
+    if (a.space != SPACE_SHARED) cannot_simulate(w, in, "an mbarrier must be in shared memory");
+    if (w->order) detect_mbarrier_access(&a);
+    return a.offset.lane[lane];
+}
+
+void update_mbarrier(block *b, uint32_t offset, int64_t arrivals, int64_t bytes) {
+    mbarrier *m = mbarrier_at(b, offset);
+    b->launch->progress++;
+    m->bytes += bytes;
+    m->pending -= arrivals;
+    if (m->pending || m->bytes) return;
+    m->pending = m->expected;
+    m->phase ^= 1;
+    if (b->order) detect_mbarrier_phase(b, offset);
+}
+
+static bool test(warp *w, const instruction *in, lane_mask lanes, uint32_t offset, uint64_t asked) {
+    const unsigned phase = in->mode == MBARRIER_TEST ? (mbarrier){.bits = asked}.phase : asked & 1;
+    const bool over = mbarrier_at(w->block, offset)->phase != phase;
+    if (over && w->order) detect_mbarrier_wait(w, in, lanes, offset);
+    return over;
+}
+
+/* Returns the instruction's result. */
+static uint64_t run_for_lanes(warp *w, const instruction *in, lane_mask lanes, uint64_t address) {
+    const unsigned lane = first_lane(lanes);
+    const uint32_t offset = find_mbarrier(w, in, lane, address);
+    const uint64_t b = lane_value(w, in->src[1], lane);
+    const int64_t count = (uint32_t)b, bytes = (uint32_t)lane_value(w, in->src[2], lane);
+    mbarrier *m = mbarrier_at(w->block, offset);
+    const mbarrier before = *m;
+    if (in->mode >= MBARRIER_TEST) return test(w, in, lanes, offset, b);
+
+    watch_work(w);
+    if (in->mode <= MBARRIER_INVALIDATE) {
+        m->bits = 0;
+        m->pending = m->expected = count;
+        launch_of(w)->progress++;
+        return 0;
+    }
+    const int64_t times = count_lanes(lanes);
+    if (in->mode == MBARRIER_ARRIVE_DROP) m->expected -= times * count;
+    if (w->order) detect_mbarrier_arrive(w, in, lanes, offset);
+    update_mbarrier(w->block, offset, times * count,
+                    times * (in->mode == MBARRIER_COMPLETE ? -bytes : bytes));
+    return before.bits;
+}
+
+/* The lanes that ask the same as the first, and can all act in one step and one phase. */
+static lane_mask alike(warp *w, const instruction *in, lane_mask lanes, const row *addresses) {
+    const unsigned lane = first_lane(lanes);
+    lane_mask same = 0;
+    FOR_LANES(l, lanes) {
+        if (addresses->lane[l] == addresses->lane[lane] &&
+            lane_value(w, in->src[1], l) == lane_value(w, in->src[1], lane) &&
+            lane_value(w, in->src[2], l) == lane_value(w, in->src[2], lane))
+            same |= lane_bit(l);
+    }
+    if (in->mode >= MBARRIER_TEST) return same;
+    mbarrier m = {0};
+    read_for_thread(w, lane, addresses->lane[lane], &m, sizeof m);
+    const uint64_t arrivals =
+        (uint64_t)count_lanes(same) * (uint32_t)lane_value(w, in->src[1], lane);
+    return in->mode >= MBARRIER_ARRIVE && arrivals <= m.pending ? same : lane_bit(lane);
+}
+
+void run_mbarrier(warp *w, const instruction *in, lane_mask lanes) {
+    row addresses, keys;
+    compute_addresses(w, in, lanes, &addresses);
+    if (in->mode >= MBARRIER_TEST) {
+        /* Waiting for another phase is not the same wait. */
+        FOR_ALL_LANES(l) {
+            const mbarrier asked = {.bits = lane_value(w, in->src[1], l)};
+            keys.lane[l] =
+                addresses.lane[l] | (in->mode == MBARRIER_TEST ? asked.phase : asked.bits & 1);
+        }
+        watch_read(w, in, lanes, &keys);
+    }
+    for (lane_mask rest = lanes; rest;) {
+        const lane_mask same = alike(w, in, rest, &addresses);
+        const uint64_t result = run_for_lanes(w, in, same, addresses.lane[first_lane(same)]);
+        FOR_LANES(l, in->dst[0].is_register ? same : 0) result_row(w, in->dst[0])->lane[l] = result;
+        rest &= ~same;
+    }
+    if (w->undefined) detect_results_defined(w, in, lanes);
+}

@@ -1,0 +1,163 @@
+/* Decides, by seed, which warp runs next and for how long.
+ *
+ * Blocks start in index order. A GPU holds thousands at once, which would not stay in the host's
+ * cache, so only a window of them is let in. The window widens, up to what the device would hold,
+ * whenever those inside cannot go on without the others. */
+#include "detect/detect.h"
+#include "exec/machine.h"
+#include "report/finding.h"
+
+enum {
+    MIN_WINDOW = 16,
+    WINDOW_WARPS = 1024,
+    QUANTUM_CHOICES = 9,      /* powers of two, from 1 */
+    PARKED_ODDS = 8,          /* one pick in so many goes to a waiting warp */
+    TRANSFER_ODDS = 8,        /* and one to a copy in flight */
+    STEPS_TO_WIDEN = 1 << 16, /* with no block ending; a wait that writes memory looks like work */
+    MAX_FUTILE_TURNS = 1 << 23,
+    RECURSION_BYTES = 16 << 10,
+};
+
+typedef struct stall {
+    uint64_t progress, futile_turns;
+} stall;
+
+void abort_launch(launch *l, launch_status status) {
+    l->status = status;
+    longjmp(l->on_abort, 1);
+}
+
+void wake_warp(warp *w) {
+    if (w->state != WARP_BLOCKED) return;
+    w->state = WARP_QUEUED;
+    g_ptr_array_add(launch_of(w)->runnable, w);
+}
+
+uint32_t blocks_per_sm(const program *p, uint32_t threads, uint64_t dynamic_shared_bytes) {
+    if (!threads || threads > p->max_threads || dynamic_shared_bytes > MAX_SHARED_BYTES) return 0;
+    const uint64_t warps = round_up(threads, WARP_SIZE) / WARP_SIZE;
+    const uint64_t shared =
+        round_up(p->static_shared_bytes + dynamic_shared_bytes + RESERVED_SHARED_BYTES, 128);
+    return MIN(SM_BLOCKS, MIN(SM_WARPS / warps, SM_SHARED_BYTES / shared));
+}
+
+static uint32_t pick(uint32_t limit) {
+    return random_below(&session.schedule, limit);
+}
+
+/* Wide windows reach deeper into look-backs; narrow ones keep the counters steady. */
+static uint32_t first_window(const launch *l) {
+    if (l->config.cooperative) return l->max_window;
+    const uint32_t least = MIN_WINDOW << pick(session.detect ? 3 : 1);
+    const uint32_t window = least + pick(least + least / 2);
+    return MIN(MIN(window, WINDOW_WARPS / l->warp_count), l->max_window);
+}
+
+static bool widen_window(launch *l) {
+    if (l->window == l->max_window || l->next_block == extent_volume(l->config.grid)) return false;
+    l->window = MIN(2 * l->window, l->max_window);
+    return true;
+}
+
+static void admit_blocks(launch *l) {
+    while (l->resident.length < l->window && l->next_block < extent_volume(l->config.grid)) {
+        block *b = block_start(l, l->next_block++);
+        for (unsigned i = 0; i < l->warp_count; i++) wake_warp(&b->warps[i]);
+        l->progress++;
+    }
+}
+
+/* Only waiting warps are left. Lets more blocks in if they wait in vain, or gives up. */
+static void check_stall(launch *l, stall *s) {
+    if (s->progress != l->progress) {
+        *s = (stall){.progress = l->progress};
+        l->stuck_turns = 0;
+    }
+    session.nanoseconds += ++s->futile_turns; /* so that a time-out comes soon */
+    if (l->parked.length && s->futile_turns <= 2 * l->parked.length + 2) return;
+    if (widen_window(l)) {
+        admit_blocks(l);
+        return;
+    }
+    if (!l->parked.length || s->futile_turns > MAX_FUTILE_TURNS ||
+        l->stuck_turns > 2ULL * l->resident.length * l->warp_count)
+        report_deadlock(l);
+}
+
+static warp *next_warp(launch *l, stall *s) {
+    if (l->in_flight->len && (!l->runnable->len || !pick(TRANSFER_ODDS)))
+        complete_bulk_load(l, pick(l->in_flight->len));
+    if (!l->runnable->len) check_stall(l, s);
+    if (l->parked.length && (!l->runnable->len || !pick(PARKED_ODDS)))
+        return g_queue_pop_head_link(&l->parked)->data;
+    return g_ptr_array_steal_index_fast(l->runnable, pick(l->runnable->len));
+}
+
+static void run_blocks(launch *l) {
+    stall s = {0};
+    uint64_t steps = 0;
+    admit_blocks(l);
+    while (l->resident.length) {
+        warp *w = next_warp(l, &s);
+        w->state = WARP_RUNNING;
+        const stop_reason reason = run_warp(w, 1 << pick(QUANTUM_CHOICES));
+        w->state = WARP_QUEUED;
+        switch (reason) {
+        case STOP_QUANTUM: g_ptr_array_add(l->runnable, w); break;
+        case STOP_WAITING: g_queue_push_tail_link(&l->parked, &w->parked_link); break;
+        case STOP_BLOCKED: w->state = WARP_BLOCKED; break;
+        case STOP_DONE: w->state = WARP_DONE; break;
+        }
+        if (!w->block->live_warps) {
+            block_end(w->block);
+            admit_blocks(l);
+            steps = 0;
+        } else if (++steps % STEPS_TO_WIDEN == 0 && widen_window(l)) {
+            admit_blocks(l);
+        }
+    }
+}
+
+static void run_until_abort(launch *l) {
+    if (!setjmp(l->on_abort)) run_blocks(l);
+}
+
+static uint32_t local_bytes_per_thread(const program *p) {
+    uint64_t bytes = p->functions->len > 1 ? RECURSION_BYTES : 0;
+    for (unsigned i = 0; i < p->functions->len; i++)
+        bytes += ((const function *)p->functions->pdata[i])->frame_bytes;
+    return MIN(bytes, MAX_LOCAL_BYTES);
+}
+
+launch_status launch_kernel(const launch_config *config) {
+    const program *p = config->program;
+    const uint32_t threads = extent_volume(config->block);
+    launch l = {
+        .config = *config,
+        .code = program_at(p, 0),
+        .threads = threads,
+        .warp_count = round_up(threads, WARP_SIZE) / WARP_SIZE,
+        .local_stride = local_bytes_per_thread(p),
+        .parameters = {.bytes = config->parameters, .size = p->parameter_bytes},
+        .max_window = DEVICE_SMS * MAX(1, blocks_per_sm(p, threads, config->dynamic_shared_bytes)),
+        .runnable = g_ptr_array_new(),
+        .in_flight = g_ptr_array_new(),
+    };
+    l.window = first_window(&l);
+    /* Cooperative groups keep the grid's barrier in two words that the driver provides. */
+    if (config->cooperative && (l.grid_workspace = memory_allocate(8, MEMORY_VARIABLE)))
+        memory_set_name(l.grid_workspace, "the grid's barrier");
+    session_note_kernel();
+    session.counters.launches++;
+
+    if (session.detect) detect_launch_begin(&l);
+    run_until_abort(&l);
+    release_blocks(&l);
+    if (session.detect) detect_launch_end();
+    findings_publish();
+
+    if (l.grid_workspace) memory_free(l.grid_workspace);
+    g_ptr_array_unref(l.in_flight);
+    g_ptr_array_unref(l.runnable);
+    return l.status;
+}

@@ -1,0 +1,144 @@
+/* The interpreter. Lanes at one instruction run together; lanes that diverge form groups, of which
+ * the lowest in rank runs first (see ptx/flow.h). */
+#include "detect/detect.h"
+#include "exec/machine.h"
+
+/* Besides the stop reasons: the running lanes went back among the groups. */
+enum { REGROUPED = -1 };
+
+void add_group(warp *w, group g) {
+    if (!g.lanes) return;
+    for (group *other = w->groups; other < w->groups + w->group_count; other++) {
+        if (other->pc != g.pc || other->state != g.state) continue;
+        other->lanes |= g.lanes;
+        return;
+    }
+    w->groups[w->group_count++] = g;
+}
+
+lane_mask lanes_in_state(const warp *w, unsigned state) {
+    lane_mask lanes = 0;
+    for (const group *g = w->groups; g < w->groups + w->group_count; g++)
+        if (g->state == state) lanes |= g->lanes;
+    return lanes;
+}
+
+static bool may_run(const warp *w, const group *g) {
+    return g->state == GROUP_READY && g->lanes & ~w->deferred;
+}
+
+/* Takes out the group to run. `yield_rank` is where it must give way to the next. */
+static bool take_group(warp *w, group *taken, uint32_t *yield_rank) {
+    if (w->deferred && !(lanes_in_state(w, GROUP_READY) & ~w->deferred)) w->deferred = 0;
+    group *best = NULL;
+    uint32_t best_rank = *yield_rank = UINT32_MAX;
+    for (group *g = w->groups; g < w->groups + w->group_count; g++) {
+        if (!may_run(w, g)) continue;
+        const uint32_t rank = group_at(w, g)->rank;
+        *yield_rank = MIN(*yield_rank, MAX(rank, best_rank));
+        if (rank < best_rank) best = g, best_rank = rank;
+    }
+    if (!best) return false;
+    *taken = *best;
+    *best = w->groups[--w->group_count];
+    return true;
+}
+
+static void exit_lanes(warp *w, lane_mask lanes) {
+    if (w->order) detect_exit(w, lanes);
+    w->live &= ~lanes;
+    launch_of(w)->progress++;
+    if (w->live) return;
+    w->block->live_warps &= ~(1U << w->index);
+    complete_barriers(w->block);
+}
+
+/* After these the lanes are somewhere else, or wait. */
+static void run_transfer_of_control(warp *w, const instruction *in, uint32_t pc, lane_mask lanes) {
+    switch (in->op) {
+    case OP_CALL: run_call(w, pc, lanes); return;
+    case OP_RETURN: run_return(w, lanes); return;
+    case OP_TRAP: report_trap(w, in, first_lane(lanes));
+    case OP_UNSUPPORTED: cannot_simulate(w, in, in->problem);
+    case OP_COLLECTIVE: add_group(w, (group){pc, lanes, GROUP_AT_COLLECTIVE}); break;
+    case OP_BARRIER: add_group(w, (group){pc, lanes, GROUP_AT_BARRIER}); break;
+    default: exit_lanes(w, lanes);
+    }
+    complete_collectives(w);
+    arrive_at_barrier(w);
+}
+
+INLINE void run_compute(warp *w, const instruction *in, lane_mask lanes) {
+    if (w->undefined) detect_compute(w, in, lanes);
+    row partial, *result = result_row(w, in->dst[0]);
+    in->compute(in, lanes == w->live ? result : &partial, source_row(w, in->src[0]),
+                source_row(w, in->src[1]), source_row(w, in->src[2]), source_row(w, in->src[3]));
+    if (lanes != w->live) copy_lanes(result, &partial, lanes);
+}
+
+INLINE lane_mask guarded_lanes(warp *w, const instruction *in, lane_mask lanes) {
+    if (!in->guard.is_register) return lanes;
+    if (w->undefined) detect_use(w, in, in->guard, lanes, USE_BRANCH);
+    const lane_mask set = true_lanes(source_row(w, in->guard));
+    return lanes & (in->guard_negated ? ~set : set);
+}
+
+/* Returns a stop reason or REGROUPED. */
+VECTORISED static int run_group(warp *w, group g, uint32_t yield_rank, int *quantum) {
+    const instruction *const code = launch_of(w)->code;
+    while (*quantum > 0 && code[g.pc].rank < yield_rank) {
+        const uint32_t pc = g.pc++;
+        const instruction *in = &code[pc];
+        const lane_mask lanes = guarded_lanes(w, in, g.lanes);
+        w->work.instructions += in->counted;
+        if (!lanes) continue;
+        switch (in->op) {
+        case OP_COMPUTE: run_compute(w, in, lanes); continue;
+        case OP_SPECIAL: read_special(w, in, lanes); continue;
+        case OP_LOAD_PARAMETER: run_load_parameter(w, in, lanes); continue;
+        case OP_LOAD: run_load(w, in, lanes), --*quantum; continue;
+        case OP_STORE: run_store(w, in, lanes), --*quantum; continue;
+        case OP_ATOMIC: run_atomic(w, in, lanes), --*quantum; continue;
+        case OP_MBARRIER: run_mbarrier(w, in, lanes), --*quantum; continue;
+        case OP_ASYNC: run_async(w, in, lanes), --*quantum; continue;
+        case OP_NOTHING: continue;
+        case OP_FENCE:
+        case OP_PROXY_FENCE:
+            if (w->order) detect_fence(w, in, lanes);
+            continue;
+        case OP_SLEEP:
+            session.nanoseconds += (uint32_t)lane_value(w, in->src[0], first_lane(lanes));
+            *quantum = 0;
+            continue;
+        case OP_BRANCH:
+            if (lanes == g.lanes && in->target > pc) {
+                g.pc = in->target;
+                continue;
+            }
+            add_group(w, (group){.pc = g.pc, .lanes = g.lanes & ~lanes});
+            add_group(w, (group){.pc = in->target, .lanes = lanes});
+            if (in->target > pc) return REGROUPED;
+            --*quantum;
+            return watch_turn(w, pc, lanes) ? STOP_WAITING : REGROUPED;
+        case OP_COLLECTIVE:
+            if (try_collective(w, (group){.pc = pc, .lanes = lanes})) continue;
+            break;
+        default: break;
+        }
+        add_group(w, (group){.pc = g.pc, .lanes = g.lanes & ~lanes});
+        run_transfer_of_control(w, in, pc, lanes);
+        return REGROUPED;
+    }
+    add_group(w, g);
+    return *quantum > 0 ? REGROUPED : STOP_QUANTUM;
+}
+
+stop_reason run_warp(warp *w, int quantum) {
+    group g;
+    uint32_t yield_rank;
+    while (take_group(w, &g, &yield_rank)) {
+        const int outcome = run_group(w, g, yield_rank, &quantum);
+        if (outcome != REGROUPED) return outcome;
+    }
+    return w->live ? STOP_BLOCKED : STOP_DONE;
+}

@@ -1,0 +1,99 @@
+/* Moves, logic, shifts and bit fields. */
+#include "isa/isa.h"
+
+/* Amounts past the width clamp to it. */
+INLINE uint64_t shifted_right(type_info type, uint64_t a, uint32_t amount) {
+    const uint64_t fill = (a & type.sign) ? UINT64_MAX : 0;
+    return amount > 63 ? fill : ((extend(type, a) ^ fill) >> amount) ^ fill;
+}
+
+static uint64_t reversed(type_info type, uint64_t a) {
+    uint64_t result = 0;
+    for (unsigned bit = 0; bit < type.bits; bit++) result = result << 1 | (a >> bit & 1);
+    return result;
+}
+
+static unsigned bit_length(uint64_t a) {
+    return a ? 64 - __builtin_clzll(a) : 0;
+}
+
+static uint64_t highest_bit(const instruction *in, type_info type, uint64_t a) {
+    const unsigned length = bit_length(((a & type.sign) ? ~a : a) & type.mask);
+    if (!length) return UINT32_MAX;
+    return in->options & OPTION_SHIFTAMT ? type.bits - length : length - 1;
+}
+
+static uint64_t extracted(type_info type, uint64_t a, uint8_t start, uint8_t length) {
+    if (!length) return 0;
+    const uint64_t field = shifted_right(type, a, start) & low_bits(length);
+    const bool negative = type.sign && field >> (MIN(length, 64) - 1) & 1;
+    return negative ? field | ~low_bits(length) : field;
+}
+
+static uint64_t inserted(uint64_t field, uint64_t into, uint8_t start, uint8_t length) {
+    if (start > 63) return into;
+    const uint64_t place = low_bits(length) << start;
+    return (into & ~place) | (field << start & place);
+}
+
+static uint64_t permuted(uint64_t a, uint64_t b, uint64_t selectors) {
+    const uint64_t bytes = b << 32 | (uint32_t)a;
+    uint64_t result = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        const unsigned selector = selectors >> 4 * i & 15;
+        const uint8_t byte = bytes >> 8 * (selector & 7);
+        result |= (uint64_t)(selector & 8 ? (byte & 0x80 ? 0xff : 0) : byte) << 8 * i;
+    }
+    return result;
+}
+
+static unsigned funnel_amount(const instruction *in, uint32_t amount) {
+    return in->options & OPTION_CLAMP ? MIN(amount, 32) : amount & 31;
+}
+
+INLINE uint64_t packed(unsigned bits, uint64_t low, uint64_t high) {
+    return (low & low_bits(bits)) | high << bits;
+}
+
+LANEWISE(move, a)
+LANEWISE(select_by_predicate, (c & 1) ? a : b)
+LANEWISE(bit_and, (a & b))
+LANEWISE(bit_or, a | b)
+LANEWISE(bit_xor, a ^ b)
+LANEWISE(bit_not, ~a)
+LANEWISE(shift_left, (uint32_t)b > 63 ? 0 : a << (b & 63))
+LANEWISE(shift_right, shifted_right(type, a, b))
+LANEWISE(pack2, packed(type.bits / 2, a, b))
+EACH_LANE(pack4, packed(type.bits / 2, packed(type.bits / 4, a, b), packed(type.bits / 4, c, d)))
+EACH_LANE(population, __builtin_popcountll(a &type.mask))
+EACH_LANE(leading_zeros, type.bits - bit_length(a & type.mask))
+EACH_LANE(reverse, reversed(type, a))
+EACH_LANE(find_bit, highest_bit(in, type, a))
+EACH_LANE(extract, extracted(type, a, b, c))
+EACH_LANE(insert, inserted(a, b, c, d))
+EACH_LANE(permute, permuted(a, b, c))
+EACH_LANE(funnel_left, packed(32, a, b) << funnel_amount(in, c) >> 32)
+EACH_LANE(funnel_right, packed(32, a, b) >> funnel_amount(in, c))
+
+const operation bit_operations[] = {
+    {"mov", VALUE_TYPES | T(PRED), 1, move, .moves_bits = true},
+    {"mov.pack2", BIT_TYPES, 2, pack2, .moves_bits = true},
+    {"mov.pack4", BIT_TYPES, 4, pack4, .moves_bits = true},
+    {"selp", VALUE_TYPES, 3, select_by_predicate, .moves_bits = true},
+    {"and", BIT_TYPES | T(PRED), 2, bit_and, .moves_bits = true},
+    {"or", BIT_TYPES | T(PRED), 2, bit_or, .moves_bits = true},
+    {"xor", BIT_TYPES | T(PRED), 2, bit_xor, .moves_bits = true},
+    {"not", BIT_TYPES | T(PRED), 1, bit_not, .moves_bits = true},
+    {"shl", BIT_TYPES, 2, shift_left, .moves_bits = true},
+    {"shr", INTEGER_TYPES, 2, shift_right, .moves_bits = true},
+    {"shf.l", T(B32), 3, funnel_left, OPTION_CLAMP | OPTION_WRAP, .moves_bits = true},
+    {"shf.r", T(B32), 3, funnel_right, OPTION_CLAMP | OPTION_WRAP, .moves_bits = true},
+    {"bfe", INTEGER_TYPES, 3, extract, .moves_bits = true},
+    {"bfi", BIT_TYPES, 4, insert, .moves_bits = true},
+    {"prmt", T(B32), 3, permute, .moves_bits = true},
+    {"brev", BIT_TYPES, 1, reverse, .moves_bits = true},
+    {"popc", BIT_TYPES, 1, .compute = population},
+    {"clz", BIT_TYPES, 1, .compute = leading_zeros},
+    {"bfind", INTEGER_TYPES, 1, find_bit, .options = OPTION_SHIFTAMT},
+    {0},
+};

@@ -1,0 +1,177 @@
+/* Finds a statement's row in the tables. */
+#include "isa/isa.h"
+#include "ptx/decoder.h"
+
+/* In the order of their bits. */
+static const char *const option_names[] = {"rn",       "rz",    "rm",   "rp",  "rni",    "rzi",
+                                           "rmi",      "rpi",   "ftz",  "sat", "approx", "full",
+                                           "shiftamt", "clamp", "wrap", NULL};
+
+/* The rows of one form, in table order. */
+static const GPtrArray *rows_of(const char *form) {
+    static const operation *const tables[] = {integer_operations, bit_operations, float_operations,
+                                              compare_operations, convert_operations};
+    static GHashTable *by_form;
+    if (by_form) return g_hash_table_lookup(by_form, form);
+    by_form = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        for (const operation *o = tables[i]; o->form; o++) {
+            GPtrArray *rows = g_hash_table_lookup(by_form, o->form);
+            if (!rows) g_hash_table_insert(by_form, (char *)o->form, rows = g_ptr_array_new());
+            g_ptr_array_add(rows, (void *)o);
+        }
+    }
+    return g_hash_table_lookup(by_form, form);
+}
+
+static const operation *choose_operation(instruction *in, const char *form) {
+    const GPtrArray *rows = rows_of(form);
+    for (unsigned i = 0; rows && i < rows->len; i++) {
+        const operation *o = rows->pdata[i];
+        const uint32_t source_types = o->source_types ? o->source_types : 1U << in->type;
+        if (!(o->types >> in->type & 1) || !(source_types >> in->source_type & 1) ||
+            in->options & ~o->options)
+            continue;
+        in->compute = o->compute;
+        in->moves_bits = o->moves_bits;
+        return o;
+    }
+    return NULL;
+}
+
+void set_operation(instruction *in, const char *form) {
+    if (!choose_operation(in, form)) g_error("the tables have no '%s'", form);
+}
+
+/* Takes all the statement's words: options, and the rest as part of the form. */
+static const operation *take_operation(decoder *d, statement *s, instruction *in) {
+    for (int option; (option = take_one_of(s, option_names)) >= 0;) in->options |= 1U << option;
+    if (s->type_count > 1) in->source_type = s->types[1];
+    char form[64];
+    g_strlcpy(form, s->name, sizeof form);
+    for (unsigned i = 0; i < s->word_count; i++) {
+        g_strlcat(form, ".", sizeof form);
+        g_strlcat(form, s->words[i], sizeof form);
+    }
+    s->word_count = 0;
+    const operation *o = choose_operation(in, form);
+    if (!o)
+        unsupported(d, rows_of(form) ? "this form is not supported" : "the instruction is unknown");
+    return o;
+}
+
+static void take_sources(decoder *d, statement *s, instruction *in, unsigned count) {
+    for (unsigned i = 0; i < count; i++)
+        in->src[i] = source_operand(d, &s->arguments[1 + i], in->source_type);
+}
+
+static void decode_plain(decoder *d, statement *s) {
+    instruction in = new_instruction(d, OP_COMPUTE);
+    const operation *o = take_operation(d, s, &in);
+    expect_arguments(d, 1 + o->sources, 1 + o->sources);
+    take_sources(d, s, &in, o->sources);
+    in.dst[0] = result_operand(d, &s->arguments[0]);
+    emit(d, &in);
+}
+
+static void emit_into(decoder *d, operand result, const char *form, ptx_type type, operand a,
+                      operand b) {
+    instruction in = new_instruction(d, OP_COMPUTE);
+    in.type = in.source_type = type;
+    in.dst[0] = result;
+    in.src[0] = a;
+    in.src[1] = b;
+    set_operation(&in, form);
+    emit(d, &in);
+}
+
+/* mov also packs a list of registers into one, and unpacks one into a list. */
+static void decode_move(decoder *d, statement *s) {
+    expect_arguments(d, 2, 2);
+    const argument *to = &s->arguments[0], *from = &s->arguments[1];
+    const unsigned parts = item_count(to) * item_count(from), bits = type_infos[s->types[0]].bits;
+    if (parts == 1) {
+        decode_plain(d, s);
+        return;
+    }
+    if ((parts != 2 && parts != 4) || MIN(item_count(to), item_count(from)) > 1 || bits > 64)
+        unsupported(d, "this form is not supported");
+    if (item_count(to) > 1) {
+        const operand whole = source_operand(d, from, s->types[0]);
+        for (unsigned i = 0; i < parts; i++)
+            emit_into(d, result_operand(d, item_at(to, i)), "shr", TYPE_B64, whole,
+                      constant_operand(d, i * bits / parts));
+        return;
+    }
+    instruction in = new_instruction(d, OP_COMPUTE);
+    if (!choose_operation(&in, parts == 2 ? "mov.pack2" : "mov.pack4"))
+        unsupported(d, "this form is not supported");
+    for (unsigned i = 0; i < parts; i++) in.src[i] = source_operand(d, item_at(from, i), TYPE_B64);
+    in.dst[0] = result_operand(d, to);
+    emit(d, &in);
+}
+
+/* setp.lt.and p|q, a, b, c gives p = (a < b) and c, and q = !(a < b) and c. */
+static void decode_set_predicate(decoder *d, statement *s) {
+    static const char *const combiners[] = {"and", "or", "xor", NULL};
+    const int combiner = take_one_of(s, combiners);
+    expect_arguments(d, 3 + (combiner >= 0), 3 + (combiner >= 0));
+    const argument *results = &s->arguments[0];
+    if (combiner < 0 && item_count(results) == 1) {
+        decode_plain(d, s);
+        return;
+    }
+    if (item_count(results) - 1 > 1) unsupported(d, "it needs one or two results");
+    instruction in = new_instruction(d, OP_COMPUTE);
+    take_operation(d, s, &in);
+    take_sources(d, s, &in, 2);
+    in.dst[0] = new_register(d, 1);
+    emit(d, &in);
+    const char *form = combiner < 0 ? "or" : combiners[combiner];
+    const operand other =
+        combiner < 0 ? (operand){0} : source_operand(d, &s->arguments[3], TYPE_PRED);
+    if (item_count(results) == 1) {
+        emit_into(d, result_operand(d, results), form, TYPE_PRED, in.dst[0], other);
+        return;
+    }
+    const operand inverse = emit_helper(d, "not", TYPE_PRED, in.dst[0], (operand){0});
+    const operand second = emit_helper(d, form, TYPE_PRED, inverse, other);
+    emit_into(d, result_operand(d, item_at(results, 0)), form, TYPE_PRED, in.dst[0], other);
+    emit_into(d, result_operand(d, item_at(results, 1)), "mov", TYPE_PRED, second, (operand){0});
+}
+
+/* Only shared addresses differ from generic ones. */
+static void decode_convert_address(decoder *d, statement *s) {
+    const bool to_space = take_word(s, "to"), shared = take_space(s) == SPACE_SHARED;
+    expect_arguments(d, 2, 2);
+    operand address = source_operand(d, &s->arguments[1], TYPE_U64);
+    if (shared) address = emit_helper(d, "and", TYPE_B64, address, constant_operand(d, UINT32_MAX));
+    emit_into(d, result_operand(d, &s->arguments[0]), "or", TYPE_B64, address,
+              constant_operand(d, shared && !to_space ? SHARED_WINDOW : 0));
+}
+
+static void decode_test_space(decoder *d, statement *s) {
+    const state_space space = take_space(s);
+    if (space == SPACE_CONST || space == SPACE_GENERIC)
+        unsupported(d, "its space is not supported");
+    expect_arguments(d, 2, 2);
+    const uint64_t start = space == SPACE_GLOBAL   ? 0
+                           : space == SPACE_SHARED ? SHARED_WINDOW
+                           : space == SPACE_LOCAL  ? LOCAL_WINDOW
+                                                   : PARAMETER_WINDOW;
+    const operand address = source_operand(d, &s->arguments[1], TYPE_U64);
+    emit_into(d, result_operand(d, &s->arguments[0]), "setp.lt", TYPE_U64,
+              emit_helper(d, "sub", TYPE_U64, address, constant_operand(d, start)),
+              constant_operand(d, start ? 1ULL << 32 : SHARED_WINDOW));
+}
+
+bool decode_arithmetic(decoder *d) {
+    static const statement_form forms[] = {
+        {"mov", decode_move},
+        {"setp", decode_set_predicate},
+        {"cvta", decode_convert_address},
+        {"isspacep", decode_test_space},
+    };
+    if (!decode_by_name(d, forms, G_N_ELEMENTS(forms))) decode_plain(d, &d->statement);
+    return true;
+}

@@ -1,0 +1,170 @@
+/* Branches, calls, barriers and the instructions that a warp runs together. */
+#include "ptx/decoder.h"
+
+static void decode_branch(decoder *d, statement *s) {
+    take_word(s, "uni");
+    expect_arguments(d, 1, 1);
+    if (s->arguments[0].kind != ARGUMENT_NAME) unsupported(d, "its target is not a label");
+    const instruction in = new_instruction(d, OP_BRANCH);
+    jump_to_label(d, s->arguments[0].name);
+    emit(d, &in);
+}
+
+static void decode_end(decoder *d, statement *s) {
+    take_word(s, "uni");
+    expect_arguments(d, 0, 0);
+    opcode op = g_str_equal(s->name, "trap") || g_str_equal(s->name, "brkpt") ? OP_TRAP : OP_EXIT;
+    if (g_str_equal(s->name, "ret") && !d->function->declared->is_kernel) op = OP_RETURN;
+    const instruction in = new_instruction(d, op);
+    emit(d, &in);
+}
+
+static void add_frame_spans(decoder *d, const argument *list, GArray *spans) {
+    for (unsigned i = 0; i < list->count; i++) {
+        symbol scratch;
+        const char *name = list->items[i].name;
+        const symbol *found = name ? find_symbol(d, name, &scratch) : NULL;
+        if (!found || found->kind != SYMBOL_FRAME)
+            unsupported(d, "arguments and results must be .param variables");
+        const span at = {found->value, found->size};
+        g_array_append_val(spans, at);
+    }
+}
+
+static void set_callee(decoder *d, call_site *call, instruction *in, const argument *target) {
+    if (target->kind != ARGUMENT_NAME) unsupported(d, "it names no function");
+    const module_function *callee = g_hash_table_lookup(d->module->function_named, target->name);
+    if (!callee) {
+        in->src[0] = source_operand(d, target, TYPE_U64);
+        call->kind = CALL_INDIRECT;
+    } else if (callee->has_body && !callee->is_kernel) {
+        call->callee = link_function(d, callee);
+    } else if (g_str_equal(callee->name, "vprintf") && call->arguments->len == 2) {
+        call->kind = CALL_PRINTF;
+    } else if (g_str_equal(callee->name, "__assertfail") && call->arguments->len == 5) {
+        call->kind = CALL_ASSERT;
+    } else {
+        unsupported(d, "the function '%s' is not in the module", callee->name);
+    }
+}
+
+/* call (results), function, (arguments), prototype; only the function is always there. */
+static void decode_call(decoder *d, statement *s) {
+    take_word(s, "uni");
+    expect_arguments(d, 1, 4);
+    instruction in = new_instruction(d, OP_CALL);
+    in.target = d->program->calls->len;
+    call_site *call = g_new(call_site, 1);
+    *call = (call_site){
+        .caller = d->function,
+        .arguments = g_array_new(false, false, sizeof(span)),
+        .results = g_array_new(false, false, sizeof(span)),
+    };
+    g_ptr_array_add(d->program->calls, call);
+
+    const argument *target = s->arguments, *end = s->arguments + s->argument_count;
+    if (target->kind == ARGUMENT_LIST && target + 1 < end)
+        add_frame_spans(d, target++, call->results);
+    if (target + 1 < end) add_frame_spans(d, target + 1, call->arguments);
+    set_callee(d, call, &in, target);
+    emit(d, &in);
+}
+
+/* The last argument is the member mask. Before it come the result, if any, and the sources. */
+static void emit_collective(decoder *d, statement *s, int mode, unsigned results,
+                            unsigned sources) {
+    if (!take_word(s, "sync")) unsupported(d, "only the .sync form is supported");
+    if (mode < 0) unsupported(d, "its mode is not supported");
+    expect_arguments(d, results + sources + 1, results + sources + 1);
+    instruction in = new_instruction(d, OP_COLLECTIVE);
+    in.mode = mode;
+    for (unsigned i = 0; results && i < MIN(item_count(&s->arguments[0]), 2); i++)
+        in.dst[i] = result_operand(d, item_at(&s->arguments[0], i));
+    for (unsigned i = 0; i < sources; i++)
+        in.src[i] = source_operand(d, &s->arguments[results + i], TYPE_B32);
+    in.src[3] = source_operand(d, &s->arguments[results + sources], TYPE_B32);
+    emit(d, &in);
+}
+
+static int offset_mode(int first, int index) {
+    return index < 0 ? -1 : first + index;
+}
+
+static void decode_shuffle(decoder *d, statement *s) {
+    emit_collective(d, s, offset_mode(SHUFFLE_UP, TAKE_ONE_OF(s, "up", "down", "bfly", "idx")), 1,
+                    3);
+}
+
+static void decode_vote(decoder *d, statement *s) {
+    emit_collective(d, s, offset_mode(VOTE_ALL, TAKE_ONE_OF(s, "all", "any", "uni", "ballot")), 1,
+                    1);
+}
+
+static void decode_match(decoder *d, statement *s) {
+    emit_collective(d, s, offset_mode(MATCH_ANY, TAKE_ONE_OF(s, "any", "all")), 1, 1);
+}
+
+static void decode_reduce(decoder *d, statement *s) {
+    const int operation = TAKE_ONE_OF(s, "add", "min", "max", "and", "or", "xor");
+    if (is_float(s->types[0])) unsupported(d, "its type is not supported");
+    emit_collective(d, s, offset_mode(WARP_REDUCE, operation), 1, 1);
+}
+
+static void decode_elect(decoder *d, statement *s) {
+    emit_collective(d, s, WARP_ELECT, 1, 0);
+}
+
+static void decode_barrier(decoder *d, statement *s) {
+    if (take_word(s, "warp")) {
+        emit_collective(d, s, WARP_BARRIER, 0, 0);
+        return;
+    }
+    if (has_word(s, "cluster")) unsupported(d, "clusters are not supported");
+    instruction in = new_instruction(d, OP_BARRIER);
+    take_word(s, "cta");
+    in.aligned = take_word(s, "aligned") || g_str_equal(s->name, "bar");
+    const bool reduces = take_word(s, "red");
+    const int mode = reduces ? offset_mode(BARRIER_POPC, TAKE_ONE_OF(s, "popc", "and", "or"))
+                             : TAKE_ONE_OF(s, "sync", "arrive");
+    if (mode < 0) unsupported(d, "its mode is not supported");
+    in.mode = mode;
+    const unsigned least = reduces ? 3 : 1;
+    expect_arguments(d, least, least + 1);
+    in.src[0] = source_operand(d, &s->arguments[reduces], TYPE_U32);
+    if (s->argument_count > least)
+        in.src[1] = source_operand(d, &s->arguments[reduces + 1], TYPE_U32);
+    if (reduces) {
+        in.dst[0] = result_operand(d, &s->arguments[0]);
+        in.src[2] = source_operand(d, &s->arguments[s->argument_count - 1], TYPE_PRED);
+    }
+    emit(d, &in);
+}
+
+static void decode_active_mask(decoder *d, statement *s) {
+    expect_arguments(d, 1, 1);
+    instruction in = new_instruction(d, OP_SPECIAL);
+    in.mode = SPECIAL_ACTIVE_MASK;
+    in.dst[0] = result_operand(d, &s->arguments[0]);
+    emit(d, &in);
+}
+
+static void decode_sleep(decoder *d, statement *s) {
+    expect_arguments(d, 1, 1);
+    instruction in = new_instruction(d, OP_SLEEP);
+    in.src[0] = source_operand(d, &s->arguments[0], TYPE_U32);
+    emit(d, &in);
+}
+
+bool decode_control(decoder *d) {
+    static const statement_form forms[] = {
+        {"bra", decode_branch},      {"ret", decode_end},
+        {"exit", decode_end},        {"trap", decode_end},
+        {"brkpt", decode_end},       {"call", decode_call},
+        {"shfl", decode_shuffle},    {"vote", decode_vote},
+        {"match", decode_match},     {"redux", decode_reduce},
+        {"elect", decode_elect},     {"bar", decode_barrier},
+        {"barrier", decode_barrier}, {"activemask", decode_active_mask},
+        {"nanosleep", decode_sleep},
+    };
+    return decode_by_name(d, forms, G_N_ELEMENTS(forms));
+}

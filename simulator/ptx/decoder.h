@@ -1,0 +1,144 @@
+/* What the files that turn statements into instructions share. */
+#pragma once
+
+#include "ptx/program.h"
+
+enum { MAX_WORDS = 12, MAX_ARGUMENTS = 8, MAX_LIST_ITEMS = 256 };
+
+typedef enum argument_kind {
+    ARGUMENT_NAME, /* name, !name, name+offset */
+    ARGUMENT_NUMBER,
+    ARGUMENT_ADDRESS, /* [name+offset], [offset] */
+    ARGUMENT_LIST,    /* {a, b}, (a, b), a|b */
+} argument_kind;
+
+typedef struct argument {
+    argument_kind kind;
+    const char *name;
+    bool negated;
+    uint64_t offset;
+    literal number;
+    const struct argument *items;
+    unsigned count;
+} argument;
+
+/* "ld.global.v2.u32 {a, b}, [p]" has the name ld, the words global and v2, and the type u32. */
+typedef struct statement {
+    const char *mnemonic, *name;
+    const char *words[MAX_WORDS]; /* those that no decoder has taken yet */
+    unsigned word_count;
+    ptx_type types[MAX_WORDS];
+    unsigned type_count;
+    argument arguments[MAX_ARGUMENTS];
+    unsigned argument_count;
+    argument items[MAX_LIST_ITEMS];
+    unsigned item_count;
+} statement;
+
+typedef enum symbol_kind {
+    SYMBOL_REGISTER,  /* `value` is its number */
+    SYMBOL_REGISTERS, /* %r<size>, numbered from `value` */
+    SYMBOL_FRAME,     /* `value` is an offset in the frame */
+    SYMBOL_FIXED,     /* `value` is an address in `space` */
+} symbol_kind;
+
+typedef struct symbol {
+    symbol_kind kind;
+    state_space space;
+    uint64_t value, size;
+    unsigned bits;
+} symbol;
+
+typedef struct scope {
+    struct scope *outer;
+    GHashTable *symbols, *labels;
+} scope;
+
+typedef struct jump {
+    uint32_t pc;
+    const char *label;
+    const scope *scope;
+} jump;
+
+typedef struct decoder {
+    lexer lex;
+    module *module;
+    program *program;
+    GArray *constants;          /* uint64_t */
+    GHashTable *constant_index; /* by value */
+    GHashTable *module_shared;  /* the symbols of the module's shared arrays that are in use */
+    GHashTable *source_lines;   /* the latest for each file, line and column */
+
+    /* The function being decoded. */
+    function *function;
+    uint32_t register_count;
+    GPtrArray *scopes;
+    scope *scope;
+    GArray *jumps;
+
+    /* The statement being decoded. */
+    statement statement;
+    instruction blank; /* its guard and place */
+    jmp_buf on_unsupported;
+    const char *problem;
+} decoder;
+
+/* statement.c */
+void parse_statement(lexer *, const char *mnemonic, statement *);
+bool has_word(const statement *, const char *word);
+/* Removes the word if it is there. A word that nothing takes makes the statement unsupported. */
+bool take_word(statement *, const char *word);
+/* Takes one word of a NULL-terminated list, and returns its index or -1. */
+int take_one_of(statement *, const char *const *words);
+#define TAKE_ONE_OF(statement, ...) take_one_of(statement, (const char *const[]){__VA_ARGS__, NULL})
+state_space take_space(statement *);
+
+/* operands.c */
+/* Abandons the statement. Running it will be an error. */
+G_NORETURN void unsupported(decoder *, const char *pattern, ...) G_GNUC_PRINTF(2, 3);
+void expect_arguments(decoder *, unsigned least, unsigned most);
+const symbol *find_symbol(decoder *, const char *name, symbol *scratch);
+uint32_t add_shared_array(decoder *, const declaration *);
+/* An instruction with the statement's guard, place and first type. */
+instruction new_instruction(const decoder *, opcode);
+void emit(decoder *, const instruction *);
+/* Emits `form` (as in isa/isa.h) on two sources, and returns the register with the result. */
+operand emit_helper(decoder *, const char *form, ptx_type, operand a, operand b);
+operand new_register(decoder *, unsigned bits);
+operand constant_operand(decoder *, uint64_t value);
+operand frame_operand(void);
+/* May emit instructions, so call it before emitting the one that uses the operand. */
+operand source_operand(decoder *, const argument *, ptx_type);
+operand result_operand(decoder *, const argument *);
+/* The items of a list, or the argument itself. */
+unsigned item_count(const argument *);
+const argument *item_at(const argument *, unsigned index);
+/* Sets src[0] and `offset`; and `space` too, if it is generic and a variable is named. */
+void set_address(decoder *, instruction *, const argument *);
+/* An address in any space, as one generic operand. */
+operand generic_address(decoder *, const argument *, state_space);
+
+/* body.c */
+void decode_function(decoder *, function *);
+void jump_to_label(decoder *, const char *label); /* for the instruction emitted next */
+
+/* program.c: the function's place in the program, where it is decoded in its turn. */
+function *link_function(decoder *, const module_function *);
+
+/* Each decodes the statement, or returns false if the name is not one of its own. */
+bool decode_memory(decoder *);     /* decode_memory.c */
+bool decode_async(decoder *);      /* decode_async.c */
+bool decode_control(decoder *);    /* decode_control.c */
+bool decode_arithmetic(decoder *); /* isa/decode.c */
+
+/* decode_memory.c */
+void take_ordering(statement *, instruction *, memory_order usual, memory_scope usual_scope);
+/* Drops cache hints, with the policy argument that one of them adds. */
+void take_cache_hints(statement *);
+
+typedef struct statement_form {
+    const char *name;
+    void (*decode)(decoder *, statement *);
+} statement_form;
+
+bool decode_by_name(decoder *, const statement_form *forms, size_t count);

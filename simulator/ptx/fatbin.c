@@ -1,0 +1,94 @@
+#include "ptx/fatbin.h"
+
+#include <glib.h>
+#include <lz4.h>
+#include <stdbool.h>
+#include <zstd.h>
+
+#include "base/device.h"
+
+#define WRAPPER_MAGIC 0x466243b1U
+#define CONTAINER_MAGIC 0xba55ed50U
+
+enum { ENTRY_PTX = 1, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
+
+typedef struct wrapper_header {
+    uint32_t magic, version;
+    const void *container;
+} wrapper_header;
+
+typedef struct container_header {
+    uint32_t magic;
+    uint16_t version, header_size;
+    uint64_t entries_size;
+} container_header;
+
+typedef struct entry_header {
+    uint16_t kind, version;
+    uint32_t header_size;
+    uint64_t payload_size;
+    uint32_t compressed_size, unused1;
+    uint16_t minor, major;
+    uint32_t architecture, name_offset, name_length;
+    uint64_t flags, unused2, uncompressed_size;
+} entry_header;
+
+static char *fail(char **error, const char *message) {
+    *error = g_strdup(message);
+    return NULL;
+}
+
+static char *unpack(const entry_header *entry, const char *payload, char **error) {
+    const bool compressed = entry->flags & (FLAG_LZ4 | FLAG_ZSTD);
+    const uint64_t size = compressed ? entry->uncompressed_size : entry->payload_size;
+    if (size > MAX_MODULE_BYTES)
+        return fail(error, "the module's PTX is over the limit of 256 MiB");
+    if (!compressed) return g_strndup(payload, size);
+    if (entry->compressed_size > MIN(entry->payload_size, MAX_MODULE_BYTES))
+        return fail(error, "damaged fatbinary: the compressed PTX is longer than its entry");
+
+    g_autofree char *text = g_malloc(size + 1);
+    const uint64_t got =
+        entry->flags & FLAG_ZSTD
+            ? ZSTD_decompress(text, size, payload, entry->compressed_size)
+            : (uint64_t)LZ4_decompress_safe(payload, text, (int)entry->compressed_size, (int)size);
+    if (got != size) return fail(error, "damaged fatbinary: the PTX does not decompress");
+    text[size] = '\0';
+    return g_steal_pointer(&text);
+}
+
+char *fatbin_extract_ptx(const void *container, size_t size, char **error) {
+    container_header header;
+    if (size < sizeof header) return fail(error, "damaged fatbinary: the header is cut short");
+    memcpy(&header, container, sizeof header);
+    if (header.magic != CONTAINER_MAGIC) return fail(error, "damaged fatbinary: bad magic number");
+    if (header.header_size > size || header.entries_size > size - header.header_size)
+        return fail(error, "damaged fatbinary: the entries are cut short");
+
+    entry_header best = {0}, entry;
+    const char *best_payload = NULL, *at = (const char *)container + header.header_size;
+    for (uint64_t left = header.entries_size; left;) {
+        if (left < sizeof entry) return fail(error, "damaged fatbinary: an entry is cut short");
+        memcpy(&entry, at, sizeof entry);
+        if (entry.header_size < sizeof entry || entry.header_size > left ||
+            entry.payload_size > left - entry.header_size)
+            return fail(error, "damaged fatbinary: an entry has an impossible size");
+        if (entry.kind == ENTRY_PTX && entry.architecture > best.architecture &&
+            entry.architecture <= DEVICE_MAJOR * 10 + DEVICE_MINOR) {
+            best = entry;
+            best_payload = at + entry.header_size;
+        }
+        at += entry.header_size + entry.payload_size;
+        left -= entry.header_size + entry.payload_size;
+    }
+    if (!best_payload)
+        return fail(error, "the program holds no PTX for compute_90 or earlier; build it with "
+                           "nvcc -arch=compute_90 -code=compute_90 -lineinfo -cudart shared");
+    return unpack(&best, best_payload, error);
+}
+
+char *fatbin_wrapper_ptx(const void *wrapper, char **error) {
+    const wrapper_header *header = wrapper;
+    if (header->magic != WRAPPER_MAGIC) return fail(error, "damaged fatbinary: bad wrapper");
+    return fatbin_extract_ptx(header->container, SIZE_MAX, error);
+}

@@ -1,0 +1,13 @@
+/* Takes the PTX out of the container that nvcc embeds in a program. */
+#pragma once
+
+#include <stddef.h>
+
+enum { MAX_MODULE_BYTES = 256 << 20 };
+
+/* The text of the newest PTX that the device can run. On failure, NULL and a message in `error`.
+ * The caller frees either. `size` is how many bytes may be read. */
+char *fatbin_extract_ptx(const void *container, size_t size, char **error);
+
+/* The same, from the wrapper that a program registers. */
+char *fatbin_wrapper_ptx(const void *wrapper, char **error);

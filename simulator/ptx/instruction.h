@@ -1,0 +1,181 @@
+/* One decoded instruction. A PTX statement becomes one or more. */
+#pragma once
+
+#include "ptx/types.h"
+
+enum { MAX_SOURCES = 6, MAX_RESULTS = 4 };
+
+/* Beside each, where its operands are. An address is always src[0] plus `offset`. */
+typedef enum __attribute__((packed)) opcode {
+    OP_COMPUTE,        /* dst[0] = compute(src[0..3]) */
+    OP_SPECIAL,        /* dst[0] = the special register `mode` */
+    OP_LOAD_PARAMETER, /* dst[] = the kernel's parameters at `offset` */
+    OP_LOAD,           /* dst[] = memory */
+    OP_STORE,          /* memory = src[1..] */
+    OP_ATOMIC,         /* dst[0], if any, = memory; `mode` combines it with src[1] and src[2] */
+    OP_FENCE,
+    OP_PROXY_FENCE,
+    OP_MBARRIER,   /* see mbarrier_mode */
+    OP_ASYNC,      /* see async_mode */
+    OP_SLEEP,      /* for src[0] nanoseconds */
+    OP_NOTHING,    /* a hint */
+    OP_BRANCH,     /* to `target` */
+    OP_COLLECTIVE, /* `mode` over src[0..2] of the lanes in src[3] */
+    OP_BARRIER,    /* number src[0], for src[1] threads or 0 for all, reducing src[2] */
+    OP_CALL,       /* calls[target]; an indirect one to src[0] */
+    OP_RETURN,
+    OP_EXIT,
+    OP_TRAP,
+    OP_UNSUPPORTED, /* an error once it is reached; `problem` says why */
+} opcode;
+
+typedef enum __attribute__((packed)) memory_order {
+    ORDER_WEAK = 0,
+    ORDER_RELAXED = 1, /* the bit that all strong orders have */
+    ORDER_ACQUIRE = 1 | 2,
+    ORDER_RELEASE = 1 | 4,
+    ORDER_ACQ_REL = 1 | 2 | 4,
+    ORDER_SC = 1 | 2 | 4 | 8,
+} memory_order;
+
+/* A cluster is one block, and the system is one device. */
+typedef enum __attribute__((packed)) memory_scope { SCOPE_BLOCK, SCOPE_DEVICE } memory_scope;
+
+typedef enum atomic_mode {
+    ATOMIC_ADD,
+    ATOMIC_MIN,
+    ATOMIC_MAX,
+    ATOMIC_AND,
+    ATOMIC_OR,
+    ATOMIC_XOR,
+    ATOMIC_INC,
+    ATOMIC_DEC,
+    ATOMIC_EXCH,
+    ATOMIC_CAS,
+} atomic_mode;
+
+typedef enum collective_mode {
+    SHUFFLE_UP,
+    SHUFFLE_DOWN,
+    SHUFFLE_BFLY,
+    SHUFFLE_IDX,
+    VOTE_ALL,
+    VOTE_ANY,
+    VOTE_UNI,
+    VOTE_BALLOT,
+    MATCH_ANY,
+    MATCH_ALL,
+    WARP_BARRIER,
+    WARP_ELECT,
+    WARP_REDUCE, /* plus an atomic_mode */
+} collective_mode;
+
+typedef enum barrier_mode {
+    BARRIER_SYNC,
+    BARRIER_ARRIVE,
+    BARRIER_POPC,
+    BARRIER_AND,
+    BARRIER_OR,
+} barrier_mode;
+
+typedef enum mbarrier_mode {
+    MBARRIER_INIT, /* for src[1] arrivals */
+    MBARRIER_INVALIDATE,
+    MBARRIER_ARRIVE,      /* src[1] times, having expected src[2] bytes; dst[0] = the state */
+    MBARRIER_ARRIVE_DROP, /* the same, and for later phases too */
+    MBARRIER_EXPECT,      /* src[2] bytes */
+    MBARRIER_COMPLETE,    /* src[2] bytes */
+    MBARRIER_TEST,        /* dst[0] = whether the phase of state src[1] is over */
+    MBARRIER_TEST_PARITY, /* the same for the phase of parity src[1] */
+} mbarrier_mode;
+
+/* A copy goes to the address, from generic address src[1]. It reads src[3] of its src[2] bytes. */
+typedef enum async_mode {
+    ASYNC_COPY,
+    ASYNC_BULK_LOAD, /* completes on the mbarrier at generic address src[4] */
+    ASYNC_BULK_STORE,
+    ASYNC_COMMIT,
+    ASYNC_BULK_COMMIT,
+    ASYNC_WAIT, /* these three leave src[0] groups pending */
+    ASYNC_BULK_WAIT,
+    ASYNC_BULK_WAIT_READ,
+    ASYNC_ARRIVE, /* on the mbarrier at the address, when the thread's copies are done */
+    ASYNC_ARRIVE_NOINC,
+} async_mode;
+
+/* Each vector register is followed by its y and z. */
+typedef enum special_register {
+    SPECIAL_TID = 0,
+    SPECIAL_NTID = 3,
+    SPECIAL_CTAID = 6,
+    SPECIAL_NCTAID = 9,
+    SPECIAL_LANEID = 12,
+    SPECIAL_WARPID,
+    SPECIAL_SMID,
+    SPECIAL_LANEMASK_EQ,
+    SPECIAL_LANEMASK_LT,
+    SPECIAL_LANEMASK_LE,
+    SPECIAL_LANEMASK_GT,
+    SPECIAL_LANEMASK_GE,
+    SPECIAL_ACTIVE_MASK,
+    SPECIAL_CLOCK,
+    SPECIAL_CLOCK_HIGH,
+    SPECIAL_GRID_WORKSPACE_HIGH,
+    SPECIAL_GRID_WORKSPACE_LOW,
+    SPECIAL_DYNAMIC_SHARED_BYTES,
+    SPECIAL_TOTAL_SHARED_BYTES,
+} special_register;
+
+/* All zeros is the constant 0. */
+typedef struct operand {
+    uint32_t index : 24; /* of a register, or of a row in the program's constants */
+    uint32_t bits : 7;   /* a register's width */
+    uint32_t is_register : 1;
+} operand;
+
+typedef struct source_line {
+    const char *file;
+    uint32_t line;
+    const struct source_line *caller; /* where it was inlined */
+} source_line;
+
+typedef struct instruction instruction;
+
+/* Computes all 32 lanes. Lanes that are not running hold garbage, on which it must not trap. */
+typedef void compute_fn(const instruction *, row *out, const row *a, const row *b, const row *c,
+                        const row *d);
+
+struct instruction {
+    opcode op;
+    uint8_t mode;
+    uint8_t counted; /* 1 for one instruction of each statement, else 0 */
+    bool guard_negated;
+    operand guard; /* runs unguarded unless this is a register */
+    uint32_t rank; /* of diverged lanes, those at the lowest rank run first */
+    operand dst[MAX_RESULTS], src[MAX_SOURCES];
+    union {
+        compute_fn *compute;
+        uint64_t offset;
+        uint32_t target;
+        const char *problem;
+    };
+    ptx_type type, source_type;
+    uint8_t width; /* the elements of a vector access */
+    state_space space;
+    memory_order order;
+    memory_scope scope;
+    bool is_volatile : 1;
+    bool non_coherent : 1; /* ld.global.nc */
+    bool aligned : 1;      /* a barrier that all threads must reach at one instruction */
+    bool moves_bits : 1;   /* each bit of the result depends on few bits of the sources */
+    bool result_used : 1;  /* some instruction reads dst[0] */
+    bool in_loop : 1;
+    bool in_wait_loop : 1; /* its innermost loop stores nothing and has no barrier */
+    uint32_t options;      /* see isa/isa.h */
+    uint32_t text_offset;
+    const source_line *source; /* NULL without -lineinfo */
+};
+
+INLINE bool order_includes(memory_order order, memory_order part) {
+    return (order & part) == part;
+}

@@ -1,0 +1,53 @@
+/* A PTX module, read down to its top level. Function bodies are decoded when a kernel needs them.
+ */
+#pragma once
+
+#include "base/device.h"
+#include "base/memory.h"
+#include "ptx/types.h"
+
+typedef struct declaration {
+    const char *name;
+    state_space space;
+    ptx_type type;
+    uint32_t align;
+    uint64_t size;
+    bool unsized; /* declared with [] */
+    bool managed;
+} declaration;
+
+typedef struct module_variable {
+    declaration declared;
+    allocation *memory;      /* for .global and .const */
+    const char *initialiser; /* in the text, or NULL */
+} module_variable;
+
+typedef struct module_function {
+    const char *name;
+    const char *signature; /* in the text, just after .entry or .func */
+    bool is_kernel, has_body;
+    uint32_t index; /* its address is FUNCTION_WINDOW + index */
+    struct program *program;
+} module_function;
+
+typedef struct module {
+    char *text;
+    unsigned target; /* 90 for sm_90 */
+    GStringChunk *strings;
+    GPtrArray *functions;
+    GHashTable *function_named, *variable_named, *file_numbered;
+} module;
+
+/* Takes over `text`, and gives the variables their memory. On failure, NULL and a message to free.
+ */
+module *module_load(char *text, char **error);
+/* Only when no finding or access history can refer to its kernels any more. */
+void module_free(module *);
+
+/* The decoded kernel, which the module keeps. On failure, NULL and a message to free. */
+const struct program *module_kernel(module *, const char *name, char **error);
+
+/* ".shared .align 4 .b8", up to the name. */
+declaration parse_declaration_type(lexer *);
+/* "name[4][2]", given that. */
+declaration parse_declarator(lexer *, declaration type);

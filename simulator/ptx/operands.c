@@ -1,0 +1,263 @@
+/* Names and literals become registers and constant rows. */
+#include "isa/isa.h"
+#include "ptx/decoder.h"
+
+enum { MAX_CONSTANTS = 1 << 20, MAX_INSTRUCTIONS = 1 << 21, MAX_REGISTERS = 1 << 22 };
+
+void unsupported(decoder *d, const char *pattern, ...) {
+    va_list arguments;
+    va_start(arguments, pattern);
+    char *reason = g_strdup_vprintf(pattern, arguments);
+    va_end(arguments);
+    char *problem = g_strdup_printf("cannot simulate '%s': %s", d->statement.mnemonic, reason);
+    g_free(reason);
+    g_ptr_array_add(d->program->owned, problem);
+    d->problem = problem;
+    longjmp(d->on_unsupported, 1);
+}
+
+void expect_arguments(decoder *d, unsigned least, unsigned most) {
+    const unsigned count = d->statement.argument_count;
+    if (count < least || count > most) unsupported(d, "it cannot have %u operands", count);
+}
+
+instruction new_instruction(const decoder *d, opcode op) {
+    instruction in = d->blank;
+    in.op = op;
+    in.type = in.source_type = d->statement.types[0];
+    return in;
+}
+
+void emit(decoder *d, const instruction *in) {
+    if (d->program->code->len == MAX_INSTRUCTIONS)
+        lexer_fail(&d->lex, "the kernel is over the limit of %d instructions", MAX_INSTRUCTIONS);
+    g_array_append_vals(d->program->code, in, 1);
+}
+
+/* A helper writes a fresh register, so it needs no guard. */
+static operand emit_unguarded(decoder *d, instruction *in, unsigned bits) {
+    in->guard = (operand){0};
+    in->dst[0] = new_register(d, bits);
+    emit(d, in);
+    return in->dst[0];
+}
+
+operand emit_helper(decoder *d, const char *form, ptx_type type, operand a, operand b) {
+    instruction in = new_instruction(d, OP_COMPUTE);
+    in.type = in.source_type = type;
+    in.src[0] = a;
+    in.src[1] = b;
+    set_operation(&in, form);
+    return emit_unguarded(d, &in, type_infos[type].bits);
+}
+
+operand new_register(decoder *d, unsigned bits) {
+    if (d->register_count >= MAX_REGISTERS) lexer_fail(&d->lex, "too many registers");
+    return (operand){.index = d->register_count++, .bits = bits, .is_register = true};
+}
+
+operand frame_operand(void) {
+    return (operand){.index = 0, .bits = 64, .is_register = true};
+}
+
+operand constant_operand(decoder *d, uint64_t value) {
+    void *index;
+    if (g_hash_table_lookup_extended(d->constant_index, &value, NULL, &index))
+        return (operand){.index = GPOINTER_TO_UINT(index)};
+    const unsigned next = d->constants->len;
+    if (next == MAX_CONSTANTS) lexer_fail(&d->lex, "too many constants");
+    g_array_append_val(d->constants, value);
+    g_hash_table_insert(d->constant_index, g_memdup2(&value, sizeof value), GUINT_TO_POINTER(next));
+    return (operand){.index = next};
+}
+
+uint32_t add_shared_array(decoder *d, const declaration *declared) {
+    program *p = d->program;
+    const char *name = g_string_chunk_insert_const(d->module->strings, declared->name);
+    if (declared->unsized) {
+        shared_array *dynamic =
+            &g_array_index(p->shared_arrays, shared_array, DYNAMIC_SHARED_ARRAY);
+        dynamic->name = name;
+        return dynamic->address;
+    }
+    const uint64_t offset = round_up(p->static_shared_bytes, declared->align);
+    if (offset + declared->size > MAX_SHARED_BYTES || p->shared_arrays->len == MAX_SHARED_ARRAYS)
+        lexer_fail(&d->lex, "'%s' does not fit in shared memory", name);
+    const shared_array array = {
+        .name = name,
+        .address = p->shared_arrays->len * SHARED_STRETCH_BYTES + SHARED_STRETCH_LEAD + offset,
+        .size = declared->size,
+        .offset = offset,
+    };
+    g_array_append_val(p->shared_arrays, array);
+    p->static_shared_bytes = offset + declared->size;
+    return array.address;
+}
+
+/* %r12 is one of the registers declared as %r<N>. */
+static const symbol *find_numbered(const scope *s, const char *name, symbol *scratch) {
+    char stem[64];
+    size_t length = strlen(name);
+    if (length >= sizeof stem) return NULL;
+    memcpy(stem, name, length);
+    while (length && g_ascii_isdigit(name[length - 1])) {
+        stem[--length] = '<';
+        stem[length + 1] = '\0';
+        const symbol *range = g_hash_table_lookup(s->symbols, stem);
+        const uint64_t index = range ? g_ascii_strtoull(name + length, NULL, 10) : 0;
+        if (!range || index >= range->size) continue;
+        *scratch = (symbol){SYMBOL_REGISTER, .value = range->value + index, .bits = range->bits};
+        return scratch;
+    }
+    return NULL;
+}
+
+static const symbol *find_in_module(decoder *d, const char *name, symbol *scratch) {
+    *scratch = (symbol){.kind = SYMBOL_FIXED};
+    module_function *callee = g_hash_table_lookup(d->module->function_named, name);
+    if (callee) {
+        scratch->value = FUNCTION_WINDOW + callee->index;
+        return scratch;
+    }
+    module_variable *variable = g_hash_table_lookup(d->module->variable_named, name);
+    if (!variable) return NULL;
+    scratch->space = variable->declared.space;
+    if (variable->memory) {
+        scratch->value = allocation_base(variable->memory);
+    } else if (!(scratch->value =
+                     GPOINTER_TO_UINT(g_hash_table_lookup(d->module_shared, variable)))) {
+        scratch->value = add_shared_array(d, &variable->declared);
+        g_hash_table_insert(d->module_shared, variable, GUINT_TO_POINTER(scratch->value));
+    }
+    return scratch;
+}
+
+const symbol *find_symbol(decoder *d, const char *name, symbol *scratch) {
+    for (const scope *s = d->scope; s; s = s->outer) {
+        const symbol *found = g_hash_table_lookup(s->symbols, name);
+        if (found || (found = find_numbered(s, name, scratch))) return found;
+    }
+    return find_in_module(d, name, scratch);
+}
+
+static operand register_operand(const symbol *s) {
+    return (operand){.index = s->value, .bits = s->bits, .is_register = true};
+}
+
+typedef struct named_value {
+    const char *name;
+    unsigned value;
+} named_value;
+
+static const named_value *find_named(const named_value *table, const char *name) {
+    for (; table->name; table++)
+        if (g_str_equal(table->name, name)) return table;
+    return NULL;
+}
+
+#define XYZ(name, x, step)                                                                         \
+    {name ".x", x}, {name ".y", (x) + (step)}, {                                                   \
+        name ".z", (x) + 2 * (step)                                                                \
+    }
+
+static operand special_operand(decoder *d, const char *name) {
+    static const named_value varying[] = {
+        XYZ("%tid", SPECIAL_TID, 1),
+        XYZ("%ntid", SPECIAL_NTID, 1),
+        XYZ("%ctaid", SPECIAL_CTAID, 1),
+        XYZ("%nctaid", SPECIAL_NCTAID, 1),
+        XYZ("%clusterid", SPECIAL_CTAID, 1),
+        XYZ("%nclusterid", SPECIAL_NCTAID, 1),
+        {"%laneid", SPECIAL_LANEID},
+        {"%warpid", SPECIAL_WARPID},
+        {"%smid", SPECIAL_SMID},
+        {"%lanemask_eq", SPECIAL_LANEMASK_EQ},
+        {"%lanemask_lt", SPECIAL_LANEMASK_LT},
+        {"%lanemask_le", SPECIAL_LANEMASK_LE},
+        {"%lanemask_gt", SPECIAL_LANEMASK_GT},
+        {"%lanemask_ge", SPECIAL_LANEMASK_GE},
+        {"%clock", SPECIAL_CLOCK},
+        {"%clock64", SPECIAL_CLOCK},
+        {"%clock_hi", SPECIAL_CLOCK_HIGH},
+        {"%globaltimer", SPECIAL_CLOCK},
+        {"%globaltimer_lo", SPECIAL_CLOCK},
+        {"%globaltimer_hi", SPECIAL_CLOCK_HIGH},
+        {"%envreg1", SPECIAL_GRID_WORKSPACE_HIGH},
+        {"%envreg2", SPECIAL_GRID_WORKSPACE_LOW},
+        {"%dynamic_smem_size", SPECIAL_DYNAMIC_SHARED_BYTES},
+        {"%total_smem_size", SPECIAL_TOTAL_SHARED_BYTES},
+        {0},
+    };
+    static const named_value fixed[] = {
+        {"WARP_SZ", WARP_SIZE},      {"%nwarpid", SM_WARPS},       {"%nsmid", DEVICE_SMS},
+        XYZ("%cluster_ctaid", 0, 0), XYZ("%cluster_nctaid", 1, 0), {"%cluster_ctarank", 0},
+        {"%cluster_nctarank", 1},    {"%is_explicit_cluster", 0},  {0},
+    };
+    const named_value *found = find_named(fixed, name);
+    if (found) return constant_operand(d, found->value);
+    if (!(found = find_named(varying, name))) unsupported(d, "'%s' is unknown", name);
+    instruction in = new_instruction(d, OP_SPECIAL);
+    in.mode = found->value;
+    return emit_unguarded(d, &in, 64);
+}
+
+operand source_operand(decoder *d, const argument *a, ptx_type type) {
+    if (a->kind == ARGUMENT_LIST && a->count == 1) a = a->items;
+    if (a->kind == ARGUMENT_NUMBER) return constant_operand(d, number_as(a->number, type));
+    if (a->kind != ARGUMENT_NAME) unsupported(d, "an operand is not a single value");
+    symbol scratch;
+    const symbol *s = find_symbol(d, a->name, &scratch);
+    if (!s) return special_operand(d, a->name);
+    if (s->kind == SYMBOL_FIXED) return constant_operand(d, s->value + a->offset);
+    if (s->kind == SYMBOL_FRAME)
+        return emit_helper(d, "add", TYPE_U64, frame_operand(),
+                           constant_operand(d, s->value + a->offset));
+    const operand value = register_operand(s);
+    if (a->negated) return emit_helper(d, "not", TYPE_PRED, value, (operand){0});
+    if (a->offset) return emit_helper(d, "add", TYPE_U64, value, constant_operand(d, a->offset));
+    return value;
+}
+
+operand result_operand(decoder *d, const argument *a) {
+    if (a->kind == ARGUMENT_LIST && a->count == 1) a = a->items;
+    if (a->kind != ARGUMENT_NAME) unsupported(d, "its result is not a register");
+    if (g_str_equal(a->name, "_")) return new_register(d, 64);
+    symbol scratch;
+    const symbol *s = find_symbol(d, a->name, &scratch);
+    if (!s || s->kind != SYMBOL_REGISTER) unsupported(d, "'%s' is not a register", a->name);
+    return register_operand(s);
+}
+
+unsigned item_count(const argument *a) {
+    return a->kind == ARGUMENT_LIST ? a->count : 1;
+}
+
+const argument *item_at(const argument *a, unsigned index) {
+    return a->kind == ARGUMENT_LIST ? &a->items[index] : a;
+}
+
+void set_address(decoder *d, instruction *in, const argument *a) {
+    if (a->kind != ARGUMENT_ADDRESS) unsupported(d, "an address in brackets is missing");
+    in->offset = a->offset;
+    if (!a->name) return;
+    symbol scratch;
+    const symbol *s = find_symbol(d, a->name, &scratch);
+    if (!s) unsupported(d, "'%s' is unknown", a->name);
+    if (s->kind == SYMBOL_REGISTER) {
+        in->src[0] = register_operand(s);
+        return;
+    }
+    if (s->kind == SYMBOL_FRAME) in->src[0] = frame_operand();
+    if (in->space == SPACE_GENERIC) in->space = s->space;
+    in->offset += s->value;
+}
+
+operand generic_address(decoder *d, const argument *a, state_space space) {
+    instruction parts = {.space = space};
+    set_address(d, &parts, a);
+    operand address =
+        emit_helper(d, "add", TYPE_U64, parts.src[0], constant_operand(d, parts.offset));
+    if (parts.space != SPACE_SHARED) return address;
+    address = emit_helper(d, "and", TYPE_B64, address, constant_operand(d, UINT32_MAX));
+    return emit_helper(d, "or", TYPE_B64, address, constant_operand(d, SHARED_WINDOW));
+}

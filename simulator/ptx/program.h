@@ -1,0 +1,70 @@
+/* A kernel, decoded together with every function that it can call. */
+#pragma once
+
+#include "ptx/instruction.h"
+#include "ptx/module.h"
+
+/* Each shared array has a stretch of addresses to itself, so that an overrun lands in no other.
+ * Stretch 0 is empty and stretch 1 is the dynamic array. An address keeps its bank. */
+enum {
+    SHARED_STRETCH_BYTES = 1 << 20,
+    SHARED_STRETCH_LEAD = 1 << 18,
+    DYNAMIC_SHARED_ARRAY = 1,
+    MAX_SHARED_ARRAYS = 2048,
+};
+
+typedef struct shared_array {
+    const char *name;
+    uint32_t address, size;
+    uint32_t offset; /* in the block's shared memory */
+} shared_array;
+
+/* A parameter's place among a kernel's parameters, or in a function's frame. */
+typedef struct span {
+    uint32_t offset, size;
+} span;
+
+typedef struct function {
+    const module_function *declared;
+    uint32_t entry, end; /* its instructions */
+    uint32_t first_register, register_count;
+    uint32_t frame_register; /* holds the address of its local variables and parameters */
+    uint32_t frame_bytes;
+    GArray *parameters, *results; /* span */
+    GArray *unset_registers;      /* uint32_t: those that some path reads before writing */
+} function;
+
+typedef enum call_kind { CALL_DIRECT, CALL_INDIRECT, CALL_PRINTF, CALL_ASSERT } call_kind;
+
+typedef struct call_site {
+    call_kind kind;
+    const function *caller, *callee;
+    GArray *arguments, *results; /* span, in the caller's frame */
+} call_site;
+
+typedef struct program {
+    const module *module;
+    const char *name;
+    GArray *code; /* instruction; the kernel starts at 0 */
+    row *constants;
+    GPtrArray *functions; /* the kernel is first */
+    GPtrArray *calls;
+    GArray *shared_arrays;
+    GPtrArray *owned; /* source lines and messages */
+    uint32_t register_count;
+    uint32_t parameter_bytes, static_shared_bytes;
+    uint32_t max_threads;    /* from .maxntid, else the device's limit */
+    extent required_threads; /* from .reqntid, else zeros */
+} program;
+
+/* On failure, NULL and a message to free. */
+program *program_decode(module *, const module_function *kernel, char **error);
+void program_free(program *);
+
+static inline const function *program_kernel(const program *p) {
+    return p->functions->pdata[0];
+}
+
+static inline const instruction *program_at(const program *p, uint32_t pc) {
+    return &g_array_index(p->code, instruction, pc);
+}

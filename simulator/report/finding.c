@@ -1,0 +1,157 @@
+#include "report/finding.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/session.h"
+#include "report/source.h"
+
+/* A racy program may launch a million times. Past this, a count is logged when it has doubled. */
+enum { EAGER_UPDATES = 16 };
+
+typedef struct entry {
+    uint64_t id, count, logged_count;
+    unsigned updates;
+    bool printed;
+    cJSON *json;
+} entry;
+
+typedef struct sighting {
+    uint64_t kind;
+    const instruction *first, *second;
+} sighting;
+
+static GPtrArray *entries;
+static GHashTable *by_lines;
+static GHashTable *by_sighting; /* spares repeats the search for their lines */
+static bool unpublished;
+
+static guint hash_sighting(gconstpointer key) {
+    const sighting *s = key;
+    return scramble(s->kind + 31 * (uintptr_t)s->first + (uintptr_t)s->second);
+}
+
+static gboolean same_sighting(gconstpointer a, gconstpointer b) {
+    return memcmp(a, b, sizeof(sighting)) == 0;
+}
+
+static void free_entry(void *data) {
+    cJSON_Delete(((entry *)data)->json);
+    g_free(data);
+}
+
+static void create_tables(void) {
+    if (entries) return;
+    entries = g_ptr_array_new_with_free_func(free_entry);
+    by_lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    by_sighting = g_hash_table_new_full(hash_sighting, same_sighting, g_free, NULL);
+}
+
+static char *line_key(const instruction *in) {
+    const source_line *line = in ? blamed_line(in) : NULL;
+    return line ? g_strdup_printf("%s:%u", line->file, line->line)
+                : g_strdup_printf("%p", (void *)in);
+}
+
+static char *lines_key(finding_kind kind, const instruction *first, const instruction *second) {
+    g_autofree char *a = line_key(first);
+    g_autofree char *b = line_key(second);
+    const bool swap = strcmp(a, b) > 0;
+    return g_strdup_printf("%d\n%s\n%s", kind, swap ? b : a, swap ? a : b);
+}
+
+bool finding_repeats(finding_kind kind, const instruction *first, const instruction *second) {
+    create_tables();
+    const sighting seen = {kind, first, second};
+    entry *e = g_hash_table_lookup(by_sighting, &seen);
+    if (!e) {
+        g_autofree char *key = lines_key(kind, first, second);
+        if (!(e = g_hash_table_lookup(by_lines, key))) return false;
+        g_hash_table_insert(by_sighting, g_memdup2(&seen, sizeof seen), e);
+    }
+    e->count++;
+    unpublished = true;
+    return true;
+}
+
+static cJSON *with_count(const entry *e) {
+    cJSON *json = cJSON_Duplicate(e->json, true), *report = cJSON_GetObjectItem(json, "report");
+    g_autofree char *text = g_strdup_printf("%s  Seen %" PRIu64 " time%s. Seed %s repeats it.\n",
+                                            report->valuestring, e->count, e->count == 1 ? "" : "s",
+                                            cJSON_GetObjectItem(json, "seed")->valuestring);
+    cJSON_SetValuestring(report, text);
+    cJSON_AddNumberToObject(json, "count", (double)e->count);
+    return json;
+}
+
+static void log_entry(entry *e) {
+    cJSON *event = event_new("finding");
+    cJSON_AddNumberToObject(event, "id", (double)e->id);
+    cJSON_AddItemToObject(event, "finding", with_count(e));
+    event_log(event);
+    e->logged_count = e->count;
+    e->updates++;
+}
+
+void finding_report(const finding *f, const char *message_pattern, ...) {
+    static uint32_t reported;
+    va_list arguments;
+    va_start(arguments, message_pattern);
+    g_autofree char *message = g_strdup_vprintf(message_pattern, arguments);
+    va_end(arguments);
+
+    create_tables();
+    entry *e = g_new(entry, 1);
+    *e = (entry){.id = (uint64_t)getpid() << 24 | ++reported,
+                 .count = 1,
+                 .json = finding_to_json(f, message)};
+    g_ptr_array_add(entries, e);
+    g_hash_table_insert(by_lines, lines_key(f->kind, f->witnesses[0].in, f->witnesses[1].in), e);
+    log_entry(e);
+    unpublished = true;
+}
+
+void findings_publish(void) {
+    for (unsigned i = 0; unpublished && i < entries->len; i++) {
+        entry *e = entries->pdata[i];
+        if (e->count >= (e->updates < EAGER_UPDATES ? e->logged_count + 1 : 2 * e->logged_count))
+            log_entry(e);
+        if (e->printed || !session_prints()) continue;
+        cJSON *json = with_count(e);
+        fprintf(stderr, "%s\n", cJSON_GetObjectItem(json, "report")->valuestring);
+        cJSON_Delete(json);
+        e->printed = true;
+    }
+    unpublished = false;
+}
+
+void findings_flush(void) {
+    for (unsigned i = 0; entries && i < entries->len; i++) {
+        entry *e = entries->pdata[i];
+        if (e->count != e->logged_count) log_entry(e);
+    }
+}
+
+const char *findings_take(void) {
+    static char *taken;
+    create_tables();
+    findings_flush();
+    cJSON *all = cJSON_CreateArray();
+    for (unsigned i = 0; i < entries->len; i++)
+        cJSON_AddItemToArray(all, with_count(entries->pdata[i]));
+    g_hash_table_remove_all(by_sighting);
+    g_hash_table_remove_all(by_lines);
+    g_ptr_array_set_size(entries, 0);
+    cJSON_free(taken);
+    taken = cJSON_PrintUnformatted(all);
+    cJSON_Delete(all);
+    return taken;
+}
+
+place global_place(uint64_t address) {
+    const allocation *a = memory_find_near(address);
+    if (!a) return (place){0};
+    return (place){"global", short_name(a->name ? a->name : "a variable"),
+                   (int64_t)(address - allocation_base(a)), a->storage.size, a->freed};
+}
