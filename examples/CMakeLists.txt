@@ -11,6 +11,4 @@ endfunction()
 
 scanbench_example(compact compact.cu)
 scanbench_example(many-sums many-sums.cu)
-if(TARGET scanbench_cuda)
-  scanbench_example(offsets offsets.c scanbench_cuda)
-endif()
+scanbench_example(offsets offsets.c scanbench_cuda)

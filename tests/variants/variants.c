@@ -1,0 +1,102 @@
+/* What docs/variants.md says of the CUDA variants, shown on the simulator. */
+#include "support.h"
+
+#include <string.h>
+
+/* The cases of one `check`. */
+static const cJSON *check(const char *variants, const char *types, const char *sizes, int seed) {
+    assert_status(run(SCANBENCH, "check", "--device", "sim", "--variants", variants, "--types",
+                      types, "--modes", "inclusive", "--sizes", sizes, "--seed", format("%d", seed),
+                      "--out", "check.json"),
+                  0);
+    return cJSON_GetObjectItem(read_json(scratch_path("check.json")), "cases");
+}
+
+static const char *text(const cJSON *object, const char *key) {
+    const char *value = cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
+    assert_non_null(value);
+    return value;
+}
+
+static const cJSON *case_of(const cJSON *cases, const char *variant) {
+    const cJSON *one;
+    cJSON_ArrayForEach(one, cases) {
+        if (g_str_equal(text(one, "variant"), variant)) return one;
+    }
+    fail_msg("no case of %s", variant);
+    return NULL;
+}
+
+static uint64_t counter(const cJSON *one, const char *name) {
+    assert_string_equal(text(one, "verdict"), "pass");
+    const cJSON *value = cJSON_GetObjectItem(cJSON_GetObjectItem(one, "counters"), name);
+    assert_true(cJSON_IsNumber(value));
+    return (uint64_t)cJSON_GetNumberValue(value);
+}
+
+static void the_missing_barrier_gives_wrong_answers(void **state G_GNUC_UNUSED) {
+    int wrong = 0;
+    for (int seed = 1; seed <= 10; seed++) {
+        const cJSON *cases =
+            check("hillis-steele-naive,hillis-steele-barrier", "u32", "1024", seed);
+        wrong += g_str_equal(text(case_of(cases, "hillis-steele-naive"), "verdict"), "wrong");
+        assert_string_equal(text(case_of(cases, "hillis-steele-barrier"), "verdict"), "pass");
+    }
+    assert_true(wrong > 0);
+}
+
+/* A variant's source, between its opening comment and its table. */
+static GString *code_of(const char *variant) {
+    const char *source = read_text(format(SOURCE_DIR "/variants/cuda/%s.cu", variant));
+    const char *start = strstr(source, "#include"), *end = strstr(source, "const sb_variant *");
+    assert_true(start && start < end);
+    return g_string_new_len(start, end - start);
+}
+
+static void the_fix_is_one_barrier(void **state G_GNUC_UNUSED) {
+    g_autoptr(GString) naive = code_of("hillis-steele-naive");
+    g_autoptr(GString) fixed = code_of("hillis-steele-barrier");
+    const char *fix = "        __syncthreads(); /* this step's loads come before its stores */\n";
+    assert_int_equal(g_string_replace(fixed, fix, "", 0), 1);
+    assert_string_equal(fixed->str, naive->str);
+}
+
+static void blelloch_has_no_bank_conflicts(void **state G_GNUC_UNUSED) {
+    const cJSON *cases = check("blelloch", "u32,u64,f32,f64", "5000", 1), *one;
+    assert_int_equal(cJSON_GetArraySize(cases), 4);
+    cJSON_ArrayForEach(one, cases) {
+        assert_int_equal(counter(one, "bank_conflicts"), 0);
+    }
+}
+
+static void the_fast_scans_do_less_work_than_cub(void **state G_GNUC_UNUSED) {
+    const cJSON *cases = check("lookback,lookahead,cub", "u32", "2^22", 1);
+    const uint64_t cub_instructions = counter(case_of(cases, "cub"), "warp_instructions");
+    const char *variants[] = {"lookback", "lookahead"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
+        const cJSON *one = case_of(cases, variants[i]);
+        assert_int_equal(counter(one, "launches"), 1);
+        assert_in_range(counter(one, "global_bytes_read") + counter(one, "global_bytes_written"),
+                        8 << 22, (uint64_t)(8.3 * (1 << 22)));
+        assert_int_equal(counter(one, "bank_conflicts"), 0);
+        assert_in_range(counter(one, "warp_instructions"), 1, cub_instructions - 1);
+    }
+}
+
+static void only_the_reproducible_scan_repeats_its_bits(void **state G_GNUC_UNUSED) {
+    const cJSON *cases = check("cub,lookback-reproducible", "f32", "2^18", 1);
+    assert_true(cJSON_IsFalse(cJSON_GetObjectItem(case_of(cases, "cub"), "same_bits")));
+    assert_true(
+        cJSON_IsTrue(cJSON_GetObjectItem(case_of(cases, "lookback-reproducible"), "same_bits")));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_missing_barrier_gives_wrong_answers),
+        cmocka_unit_test(the_fix_is_one_barrier),
+        cmocka_unit_test(blelloch_has_no_bank_conflicts),
+        cmocka_unit_test(the_fast_scans_do_less_work_than_cub),
+        cmocka_unit_test(only_the_reproducible_scan_repeats_its_bits),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
