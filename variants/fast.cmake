@@ -3,3 +3,8 @@ foreach(name lookback lookback-reproducible lookahead)
   scanbench_variant(${name} cuda/${name}.cu)
   target_link_libraries(variant-${name} PRIVATE scanbench_cuda)
 endforeach()
+
+scanbench_module(tuning-grid grid ${SCANBENCH_LIB_DIR}/tuning EXCLUDE_FROM_ALL tuning/grid.cpp)
+target_link_libraries(tuning-grid PRIVATE scanbench_cuda)
+install(TARGETS tuning-grid LIBRARY DESTINATION lib/scanbench/tuning
+        COMPONENT tuning EXCLUDE_FROM_ALL)

@@ -2,7 +2,8 @@ if(NOT SCANBENCH_HAVE_CUDA)
   return()
 endif()
 
-add_library(scanbench_cuda SHARED api.c layout.c lookback.cu segments.cu columns.cu lookahead.cu)
+add_library(scanbench_cuda SHARED
+  api.c layout.c plans.c lookback.cu segments.cu columns.cu lookahead.cu)
 target_link_libraries(scanbench_cuda PUBLIC scanbench_headers PRIVATE CUDA::cudart)
 # A spill is an error wherever warnings are.
 target_compile_options(scanbench_cuda PRIVATE

@@ -1,6 +1,5 @@
 /* The public functions: check the request, then pick the kernel. */
 #include "layout.h"
-#include "tuning.h"
 
 /* Keeps the number of tiles within a grid, for any shape and plan. */
 #define MAX_COUNT (UINT64_C(1) << 35)
@@ -135,18 +134,6 @@ cudaError_t device_attribute(enum cudaDeviceAttr attribute, int *value) {
     int device;
     const cudaError_t error = cudaGetDevice(&device);
     return error ? error : cudaDeviceGetAttribute(value, attribute, device);
-}
-
-sb_cuda_plan sb_cuda_tuned_plan(const sb_call *call, uint32_t method) {
-    const bool wide = !invalid_request(call) && sb_item_bytes(call) > 4;
-    if (method == SB_CUDA_LOOKAHEAD)
-        return wide ? (sb_cuda_plan){method, TUNED_LOOKAHEAD_8}
-                    : (sb_cuda_plan){method, TUNED_LOOKAHEAD_4};
-    sb_cuda_plan plan =
-        wide ? (sb_cuda_plan){method, TUNED_LOOKBACK_8} : (sb_cuda_plan){method, TUNED_LOOKBACK_4};
-    /* A reproducible tile cannot walk further back than one poll reaches. */
-    if (method == SB_CUDA_REPRODUCIBLE) plan.windows = MAX_WINDOWS;
-    return plan;
 }
 
 size_t sb_cuda_plan_workspace_bytes(const sb_call *call, sb_cuda_plan plan) {

@@ -1,0 +1,26 @@
+if(NOT SCANBENCH_HAVE_CUDA)
+  return()
+endif()
+
+# A cmocka program that CTest runs on the simulator, where any finding fails it. Started by hand,
+# it runs on a GPU.
+function(simulated_test name)
+  add_executable(test-${name} ${ARGN})
+  target_link_libraries(test-${name} PRIVATE test_support CUDA::cudart)
+  add_dependencies(test-${name} scanbench)
+  add_dependencies(tests test-${name})
+  add_test(NAME ${name} COMMAND scanbench sim -- $<TARGET_FILE:test-${name}>)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+simulated_test(block-scan block_scan.cu)
+
+# These reach into the workspace and the launchers, which the shared library hides.
+simulated_test(cuda-scan scan.c $<TARGET_OBJECTS:scanbench_cuda>)
+target_include_directories(test-cuda-scan PRIVATE ${PROJECT_SOURCE_DIR}/library/cuda)
+set_target_properties(test-cuda-scan PROPERTIES LINKER_LANGUAGE CXX)
+
+scanbench_test(cuda-misuse SOURCES misuse.c LIBRARIES scanbench_cuda)
+scanbench_test(cuda-counts SOURCES counts.c DEPENDS scanbench variant-lookback variant-lookahead
+               variant-lookback-reproducible variant-cub)
+scanbench_test(tuner SOURCES tuner.c DEPENDS scanbench tuning-grid)

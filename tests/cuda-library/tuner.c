@@ -1,0 +1,77 @@
+/* scripts/tune: its choice among made-up times, and its rehearsal on the simulator. */
+#include "support.h"
+
+#define TUNE (SOURCE_DIR "/scripts/tune")
+
+/* Times at two sizes; 0 leaves that case out, and a negative one makes it wrong. */
+typedef struct timing {
+    const char *plan, *type;
+    double ns[2];
+} timing;
+
+static outcome table_for(const char *device, const timing *timings, size_t count) {
+    g_autoptr(GString) cases = g_string_new("");
+    for (const timing *t = timings; t < timings + count; t++) {
+        for (int size = 0; size < 2; size++) {
+            if (t->ns[size] == 0) continue;
+            g_string_append_printf(
+                cases,
+                "%s{\"variant\": \"%s\", \"device\": \"%s\", \"type\": \"%s\", \"op\": \"sum\","
+                " \"mode\": \"inclusive\", \"features\": [], \"count\": %d, \"verdict\": \"%s\","
+                " \"reason\": \"a, b\", \"median_ns\": %g}",
+                cases->len ? "," : "", t->plan, device, t->type, 1024 << size,
+                t->ns[size] > 0 ? "pass" : "wrong", ABS(t->ns[size]));
+        }
+    }
+    const char *json = format("{\"schema\": 1, \"context\": {\"machine\": \"Made-up */ GPU, 2\"},"
+                              " \"variants\": [], \"findings\": [], \"cases\": [%s]}",
+                              cases->str);
+    return run(TUNE, "table", scratch_file("times.json", json, -1));
+}
+
+static const timing timings[] = {
+    {"lookback-t128-v11-w2-n200-s0", "u32", {20, 900}},  /* the least sum */
+    {"lookback-t256-v13-w4-n800-s0", "u32", {10, 1000}}, /* the least geometric mean */
+    {"lookback-t512-v9-w1-n200-s0", "u32", {1, 1}},      /* wrong for u64 */
+    {"lookback-t128-v21-w4-n200-s0", "u32", {1, 0}},     /* cut short */
+    {"lookback-t128-v11-w2-n200-s0", "u64", {10, 1000}},
+    {"lookback-t256-v13-w4-n800-s0", "u64", {10, 2000}},
+    {"lookback-t512-v9-w1-n200-s0", "u64", {1, -1}},
+    {"lookahead-t128-v15-w8-n100-s6", "u32", {5, 5}},
+};
+
+static void the_fastest_sound_plan_wins(void **state G_GNUC_UNUSED) {
+    const outcome result = table_for("gpu", timings, G_N_ELEMENTS(timings));
+    assert_status(result, 0);
+    assert_string_equal(strstr(result.out, "Timed on"), "Timed on: Made-up    GPU, 2 */\n"
+                                                        "#pragma once\n\n"
+                                                        "#define TUNED_LOOKBACK_4 256, 13, 4, 800, 0\n"
+                                                        "#define TUNED_LOOKBACK_8 128, 11, 2, 200, 0\n"
+                                                        "#define TUNED_LOOKAHEAD_4 128, 15, 8, 100, 6\n");
+}
+
+static void no_table_without_gpu_times(void **state G_GNUC_UNUSED) {
+    const outcome simulated = table_for("sim", timings, G_N_ELEMENTS(timings));
+    assert_status(simulated, 2);
+    assert_contains(simulated.err, "counts are not times");
+    assert_string_equal(simulated.out, "");
+
+    const outcome partial = table_for("gpu", timings, 4);
+    assert_status(partial, 2);
+    assert_contains(partial.err, "LOOKBACK_8");
+    assert_string_equal(partial.out, "");
+}
+
+static void a_rehearsal_writes_no_table(void **state G_GNUC_UNUSED) {
+    assert_status(run(TUNE, "rehearse", "a folder"), 0);
+    assert_contains(read_text(scratch_path("a folder/tuning.json")), "lookahead-t128-v15");
+    assert_false(g_file_test(scratch_path("a folder/tuning.h"), G_FILE_TEST_EXISTS));
+}
+
+int main(void) {
+    g_setenv("SCANBENCH_BUILD", BUILD_DIR, TRUE);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_fastest_sound_plan_wins),
+                                       cmocka_unit_test(no_table_without_gpu_times),
+                                       cmocka_unit_test(a_rehearsal_writes_no_table)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
