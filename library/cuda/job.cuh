@@ -25,6 +25,8 @@ struct Job {
                                          plan.method == SB_CUDA_REPRODUCIBLE},
           vectors(tiling->vectors), exclusive(call->mode == SB_EXCLUSIVE), op(chosen) {
         if (call->init) memcpy(&init, call->init, sizeof init);
+        /* Sleeping spares the L2 cache, which so few tiles cannot crowd. */
+        if (tiling->tiles <= SPREAD) chain.sleep_ns = 0;
     }
 
     /* Takes `item` into `running`, and returns the output for it. */

@@ -4,9 +4,6 @@
 
 #include <sys/param.h>
 
-/* Tiles shrink until there are about this many: one for each SM, all within reach of one poll. */
-enum { SPREAD = 128 };
-
 static uint64_t divide_up(uint64_t a, uint64_t b) {
     return (a + b - 1) / b;
 }

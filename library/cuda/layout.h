@@ -14,6 +14,8 @@ enum {
     MAX_VECTORS = 31,
     MAX_THREADS = 512,
     MAX_WINDOWS = 4,
+    /* Tiles shrink until there are about this many: one an SM, all within reach of one poll. */
+    SPREAD = 128,
 
     LOOKAHEAD_MAX_THREADS = 256,
     LOOKAHEAD_MAX_WINDOWS = 8,

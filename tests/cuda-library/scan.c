@@ -201,7 +201,8 @@ static void graphs_replay_on_new_input(void **state G_GNUC_UNUSED) {
 
 /* Runs only the last tile of a call too large for any test's memory: its ticket is next, the tile
  * before it has published 0, and the pointers are moved so that what it touches exists. */
-static void scan_last_tile(sb_call call, int (*launch)(const sb_call *, sb_cuda_plan, const layout *)) {
+static void scan_last_tile(sb_call call,
+                           int (*launch)(const sb_call *, sb_cuda_plan, const layout *)) {
     const sb_cuda_plan plan = sb_cuda_tuned_plan(&call, SB_CUDA_LOOKBACK);
     layout tiling = layout_of(&call, plan);
     const uint64_t last = tiling.tiles - 1;

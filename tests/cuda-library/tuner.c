@@ -43,11 +43,12 @@ static const timing timings[] = {
 static void the_fastest_sound_plan_wins(void **state G_GNUC_UNUSED) {
     const outcome result = table_for("gpu", timings, G_N_ELEMENTS(timings));
     assert_status(result, 0);
-    assert_string_equal(strstr(result.out, "Timed on"), "Timed on: Made-up    GPU, 2 */\n"
-                                                        "#pragma once\n\n"
-                                                        "#define TUNED_LOOKBACK_4 256, 13, 4, 800, 0\n"
-                                                        "#define TUNED_LOOKBACK_8 128, 11, 2, 200, 0\n"
-                                                        "#define TUNED_LOOKAHEAD_4 128, 15, 8, 100, 6\n");
+    assert_string_equal(strstr(result.out, "Timed on"),
+                        "Timed on: Made-up    GPU, 2 */\n"
+                        "#pragma once\n\n"
+                        "#define TUNED_LOOKBACK_4 256, 13, 4, 800, 0\n"
+                        "#define TUNED_LOOKBACK_8 128, 11, 2, 200, 0\n"
+                        "#define TUNED_LOOKAHEAD_4 128, 15, 8, 100, 6\n");
 }
 
 static void no_table_without_gpu_times(void **state G_GNUC_UNUSED) {
