@@ -7,7 +7,7 @@ endif()
 function(simulated_test name)
   add_executable(test-${name} ${ARGN})
   target_link_libraries(test-${name} PRIVATE test_support CUDA::cudart)
-  add_dependencies(test-${name} scanbench)
+  add_dependencies(test-${name} scanbench simulator)
   add_dependencies(tests test-${name})
   add_test(NAME ${name} COMMAND scanbench sim -- $<TARGET_FILE:test-${name}>)
   set_tests_properties(${name} PROPERTIES TIMEOUT 600)
@@ -21,6 +21,6 @@ target_include_directories(test-cuda-scan PRIVATE ${PROJECT_SOURCE_DIR}/library/
 set_target_properties(test-cuda-scan PROPERTIES LINKER_LANGUAGE CXX)
 
 scanbench_test(cuda-misuse SOURCES misuse.c LIBRARIES scanbench_cuda)
-scanbench_test(cuda-counts SOURCES counts.c DEPENDS scanbench variant-lookback variant-lookahead
+scanbench_test(cuda-counts SOURCES counts.c DEPENDS scanbench simulator cuda-device variant-lookback variant-lookahead
                variant-lookback-reproducible variant-cub)
-scanbench_test(tuner SOURCES tuner.c DEPENDS scanbench tuning-grid)
+scanbench_test(tuner SOURCES tuner.c DEPENDS scanbench simulator cuda-device tuning-grid)
