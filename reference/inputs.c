@@ -63,8 +63,12 @@ static void generate_zero_mean(const sb_call *call, uint64_t seed, uint64_t firs
                                void *items) {
     for (size_t i = 0; i < count; i++) {
         const uint64_t bits = ref_random(seed, first + i);
-        const double magnitude = 0.5 + (double)(int64_t)(bits >> 12) * 0x1p-53;
-        put_float(call, items, i, random_sign(bits) * magnitude);
+        /* A random sign and mantissa, with the exponent of [0.5, 1). */
+        const union {
+            uint64_t bits;
+            double value;
+        } number = {(bits & 0x800FFFFFFFFFFFFFu) | 0x3FE0000000000000u};
+        put_float(call, items, i, number.value);
     }
 }
 

@@ -29,12 +29,12 @@ static inline bool ref_is_float(const sb_call *call) {
     return (call->type & (SB_F32 | SB_F64)) != 0;
 }
 
-/* The index-th number of a seeded random sequence (SplitMix64). */
+/* The index-th number of a seeded random sequence: a counter, mixed by one folded multiplication
+ * (as in wyrand), since making input is most of what checking costs. */
 static inline uint64_t ref_random(uint64_t seed, uint64_t index) {
-    uint64_t bits = seed + (index + 1) * 0x9E3779B97F4A7C15u;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9u;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBu;
-    return bits ^ bits >> 31;
+    const uint64_t counter = seed + (index + 1) * 0xA0761D6478BD642Fu;
+    const unsigned __int128 product = (unsigned __int128)counter * (counter ^ 0xE7037ED1A0B428DBu);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 /* item.c */

@@ -35,30 +35,35 @@ static char *find_compiler(source_language language) {
            cuda ? "nvcc (CUDA 13; it needs no GPU)" : "a C compiler", variable);
 }
 
-/* nvcc hands paths to a shell, where quotes, backquotes and dollars would act. A folder with more
- * than plain characters in its path is reached through a link instead. */
-static char *plain_folder(const char *folder, const char *work, const char *link_name) {
-    if (g_regex_match_simple("^[\\w ./+@-]+\\z", folder, G_REGEX_RAW, 0)) return g_strdup(folder);
+/* The path itself, or, if it matches `awkward`, a link to it in the work folder. */
+static char *path_or_link(const char *path, const char *awkward, const char *work,
+                          const char *link_name) {
+    if (!g_regex_match_simple(awkward, path, G_REGEX_RAW, 0)) return g_strdup(path);
     char *link = g_build_filename(work, link_name, NULL);
     g_unlink(link);
-    if (symlink(folder, link) != 0) refuse("cannot write %s: %s", link, g_strerror(errno));
+    if (symlink(path, link) != 0) refuse("cannot write %s: %s", link, g_strerror(errno));
     return link;
 }
 
-/* For the same reason the compiler gets a copy, in which #line keeps the file's real name. */
-static GString *copy_of(const char *source, const char *absolute) {
+/* nvcc hands paths to a shell, where quotes, backquotes and dollars would act. */
+static char *plain_folder(const char *folder, const char *work, const char *link_name) {
+    return path_or_link(folder, "[^\\w ./+@-]", work, link_name);
+}
+
+/* For the same reason the compiler gets a copy, in which #line keeps the file's real name. nvcc
+ * writes that name into the PTX unescaped. */
+static GString *copy_of(const char *source, const char *absolute, const char *work) {
     g_autofree char *text = NULL;
     gsize length = 0;
     g_autoptr(GError) error = NULL;
     if (!g_file_get_contents(source, &text, &length, &error)) refuse("%s", error->message);
     if (memchr(text, '\0', length)) refuse("%s is not UTF-8 text; save it so", source);
 
-    g_autoptr(GString) name = g_string_new(absolute);
-    g_string_replace(name, "\\", "\\\\", 0);
-    g_string_replace(name, "\"", "\\\"", 0);
-    g_string_replace(name, "\n", "\\n", 0);
+    g_autofree char *base = g_strdelimit(g_path_get_basename(source), "\"\\\n", '_');
+    g_autofree char *link_name = g_strconcat("link to ", base, NULL);
+    g_autofree char *name = path_or_link(absolute, "[\"\\\\\\n]", work, link_name);
     GString *copy = g_string_new("");
-    g_string_printf(copy, "#line 1 \"%s\"\n%s", name->str,
+    g_string_printf(copy, "#line 1 \"%s\"\n%s", name,
                     g_str_has_prefix(text, "\uFEFF") ? text + strlen("\uFEFF") : text);
     return copy;
 }
@@ -176,7 +181,7 @@ char *compile_plugin(const char *source, unsigned architecture, char *const *fla
     /* Another run may be building the same file. */
     const int lock = open(self.work, O_RDONLY | O_CLOEXEC);
     flock(lock, LOCK_EX);
-    g_autoptr(GString) text = copy_of(source, self.source);
+    g_autoptr(GString) text = copy_of(source, self.source, self.work);
     g_autofree char *now = digest_inputs(text->str, rule), *then = NULL;
     g_file_get_contents(stamp, &then, NULL, NULL);
     if (!now || g_strcmp0(now, then) != 0 || !g_file_test(object, G_FILE_TEST_EXISTS)) {

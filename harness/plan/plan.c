@@ -7,6 +7,8 @@
  * more. Larger cases get the two main inputs. */
 enum { THOROUGH_UP_TO = 1 << 17, THOROUGH_IF_NAMED_UP_TO = 1 << 22 };
 
+enum { CPU_PEERS_UP_TO = 1 << 28 };
+
 enum { MODIFIERS = SB_IN_PLACE | SB_INIT | SB_UNALIGNED, KINDS = SB_TOTAL | SB_ROWS | SB_SEGMENTS };
 
 typedef struct planner {
@@ -55,6 +57,9 @@ static const char *reason_to_skip(const planner *self, const job *task) {
     if (task->kind == TASK_RACE && which->memory == SB_HOST)
         return "the race detectors run CUDA kernels only; build CPU code with -fsanitize=thread";
     if (task->device == DEVICE_SIM && !self->found->simulator) return self->found->no_simulator;
+    if (task->kind == TASK_BENCH && !self->asked->sizes && task->device == DEVICE_CPU &&
+        which->traits & SB_PEER && task->count > CPU_PEERS_UP_TO)
+        return "CPU peers stop at 2^28 to save time, unless --sizes asks for more";
     const char *reason = undeclared(&type_names, task->type, which->types);
     if (!reason) reason = undeclared(&op_names, task->op, which->ops);
     if (!reason) reason = undeclared(&mode_names, task->mode, which->modes);
@@ -110,7 +115,8 @@ static void add_case(planner *self, job task, uint64_t count) {
 }
 
 static void add_combination(planner *self, const job *combination) {
-    g_autoptr(GArray) sizes = sizes_for(self, combination, reason_to_skip(self, combination));
+    g_autoptr(GArray) sizes =
+        sizes_for(self, combination, reason_to_skip(self, combination) != NULL);
     for (unsigned i = 0; i < sizes->len; i++)
         add_case(self, *combination, g_array_index(sizes, uint64_t, i));
 }

@@ -4,8 +4,8 @@
 #include "worker/sampler.h"
 #include "worker/session.h"
 
-enum { MOST_SAMPLES = 25, SAMPLES_OF_SLOW_CALLS = 15, LARGEST_BATCH = 1 << 22 };
-static const double WARM_UP_SECONDS = 0.03, SLOW_CALL_SECONDS = 0.02, NOISY_SPREAD = 0.05;
+enum { MOST_SAMPLES = 25, SAMPLES_OF_SLOW_CALLS = 11, LARGEST_BATCH = 1 << 22 };
+static const double WARM_UP_SECONDS = 0.03, SLOW_CALL_SECONDS = 0.05, NOISY_SPREAD = 0.05;
 
 typedef struct timer {
     const device *device;

@@ -13,3 +13,22 @@ foreach(name checker isolation selection scan source)
   scanbench_test(${name} SOURCES ${name}_test.c LIBRARIES harness LABELS sanitize
                  DEPENDS scanbench variant-cpu-serial ${plugins})
 endforeach()
+
+set(fast_variants cpu-lookback)
+if(SCANBENCH_HAVE_CUDA)
+  list(APPEND fast_variants lookback)
+  set(on_simulator scanbench simulator cuda-device)
+  scanbench_module(plugin-cuda_faults cuda_faults ${PROJECT_BINARY_DIR}/tests/plugins
+                   plugins/cuda_faults.cu)
+  scanbench_test(cuda-harness SOURCES cuda_test.c LIBRARIES harness LABELS sanitize
+                 DEPENDS ${on_simulator} plugin-cuda_faults)
+  scanbench_test(sim-command SOURCES sim_test.c LIBRARIES harness DEPENDS ${on_simulator})
+  target_compile_definitions(test-sim-command PRIVATE NVCC="${CMAKE_CUDA_COMPILER}")
+  scanbench_test(sanitizer SOURCES sanitizer_test.c LIBRARIES harness LABELS sanitize
+                 DEPENDS ${on_simulator} variant-blelloch variant-hillis-steele-shared-naive)
+  add_test(NAME source-cuda COMMAND test-source cu)
+endif()
+
+scanbench_test(property SOURCES property_test.c LIBRARIES harness DEPENDS scanbench)
+list(JOIN fast_variants "," fast_variants)
+target_compile_definitions(test-property PRIVATE FAST_VARIANTS="${fast_variants}")

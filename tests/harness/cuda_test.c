@@ -1,0 +1,92 @@
+/* The harness with CUDA plugins, on the simulator. */
+#include "harness_test.h"
+#include "worker/worker.h"
+
+static const char *const FAULTS = PLUGIN("cuda_faults");
+
+#define on_sim(command, variant, ...)                                                              \
+    run_saving(command, "--device", "sim", "--plugin", FAULTS, "--variants", variant, __VA_ARGS__)
+
+static void a_simulated_case_has_counts_and_no_time(void **state G_GNUC_UNUSED) {
+    const saved_run bench = on_sim("bench", "right", "--sizes", "1000");
+    const cJSON *counted = entry_with(bench.results, "cases", "verdict", "pass"),
+                *counters = json_get(counted, "counters");
+    assert_null(json_get(counted, "median_ns"));
+    assert_int_equal(json_number(counters, "launches"), 1);
+    assert_int_equal(json_number(counters, "global_bytes_read"), 4000);
+    assert_int_equal(json_number(counters, "global_bytes_written"), 4000);
+    assert_non_null(json_get(json_get(bench.results, "context"), "simulated_device"));
+}
+
+static void a_size_over_the_budget_is_skipped(void **state G_GNUC_UNUSED) {
+    const saved_run check = on_sim("check", "right", "--sizes", "9,2^28");
+    assert_string_equal(verdicts_of(check.results), "pass skipped");
+    assert_contains(check.outcome.out, "time budget");
+}
+
+static void misuse_of_the_runtime_is_caught(void **state G_GNUC_UNUSED) {
+    const saved_run check =
+        on_sim("check", "default-stream,bad-launch,one-too-many", "--sizes", "100");
+    assert_string_equal(verdicts_of(check.results), "wrong error wrong");
+    assert_contains(check.outcome.out, "went on the default stream");
+    assert_contains(check.outcome.out, "cudaErrorInvalid");
+    assert_contains(check.outcome.out, "wrote past the end of the output");
+}
+
+static void race_allocates_exact_sizes(void **state G_GNUC_UNUSED) {
+    const saved_run race = on_sim("race", "one-too-many", "--sizes", "100");
+    assert_status(race.outcome, 1);
+    assert_non_null(entry_with(race.results, "findings", "kind", "out-of-bounds"));
+    assert_contains(race.outcome.out, "SKIPPED compute-sanitizer");
+}
+
+static void volatile_value_and_flag_need_their_fences(void **state G_GNUC_UNUSED) {
+    for (int seed = 1; seed <= 5; seed++) {
+        assert_status(
+            on_sim("race", "unfenced", "--sizes", "64", "--seed", format("%d", seed)).outcome, 1);
+        assert_status(
+            on_sim("race", "fenced", "--sizes", "64", "--seed", format("%d", seed)).outcome, 0);
+    }
+}
+
+static void a_known_fault_that_goes_uncaught_fails(void **state G_GNUC_UNUSED) {
+    const saved_run race = on_sim("race", "not-faulty-after-all", "--sizes", "100");
+    assert_status(race.outcome, 1);
+    assert_contains(race.outcome.out, "not caught");
+}
+
+static int calls_made;
+
+static int count_call(const sb_call *call G_GNUC_UNUSED) {
+    return ++calls_made == 100 ? 9 : 0;
+}
+
+/* The simulator runs a kernel as it is launched, so the gate times out as it does on a GPU when the
+ * work waits for the device. This walks the GPU's timing code; it measures nothing. */
+static void a_gate_that_gives_up_voids_the_sample(void **state G_GNUC_UNUSED) {
+    worker self = {0};
+    assert_null(load_runtime(&self, &(job){.kind = TASK_CHECK, .device = DEVICE_SIM}));
+    timed_calls calls = {.run = count_call, .batch = 3, .cold = true, .gated = true};
+    self.device->time(&calls);
+    assert_null(self.device->finish());
+    assert_false(calls.gated);
+    assert_int_equal(calls_made, 6);
+
+    calls.batch = 1000;
+    self.device->time(&calls);
+    assert_int_equal(calls.status, 9);
+    assert_int_equal(calls_made, 100);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_simulated_case_has_counts_and_no_time),
+        cmocka_unit_test(a_size_over_the_budget_is_skipped),
+        cmocka_unit_test(misuse_of_the_runtime_is_caught),
+        cmocka_unit_test(race_allocates_exact_sizes),
+        cmocka_unit_test(volatile_value_and_flag_need_their_fences),
+        cmocka_unit_test(a_known_fault_that_goes_uncaught_fails),
+        cmocka_unit_test(a_gate_that_gives_up_voids_the_sample),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,86 @@
+// CUDA scans that are right but for one fault each, and a look-back with and without its fences.
+#include <scanbench/plugin.h>
+
+static __global__ void serial_scan(const uint32_t *in, uint32_t *out, uint64_t count) {
+    uint32_t sum = 0;
+    for (uint64_t i = 0; i < count; i++) out[i] = sum += in[i];
+}
+
+static int launch(const sb_call *call, void *stream, uint64_t count) {
+    serial_scan<<<1, 1, 0, (cudaStream_t)stream>>>((const uint32_t *)call->in,
+                                                   (uint32_t *)call->out, count);
+    return cudaGetLastError();
+}
+
+static int right(const sb_call *call) {
+    return launch(call, call->stream, call->count);
+}
+
+static int on_default_stream(const sb_call *call) {
+    return launch(call, nullptr, call->count);
+}
+
+static int one_too_many(const sb_call *call) {
+    return launch(call, call->stream, call->count + 1);
+}
+
+static int bad_launch(const sb_call *call) {
+    serial_scan<<<1, 4096, 0, (cudaStream_t)call->stream>>>(nullptr, nullptr, 0);
+    return 0;
+}
+
+// One item a block. A block waits for its predecessor's flag, and then takes its value.
+static __global__ void chain(const uint32_t *in, uint32_t *out, volatile uint32_t *values,
+                             volatile uint32_t *flags, bool fenced) {
+    const unsigned i = blockIdx.x;
+    uint32_t sum = in[i];
+    if (i > 0) {
+        while (!flags[i - 1]) continue;
+        if (fenced) __threadfence();
+        sum += values[i - 1];
+    }
+    values[i] = sum;
+    if (fenced) __threadfence();
+    flags[i] = 1;
+    out[i] = sum;
+}
+
+static size_t chain_bytes(const sb_call *call) {
+    return 2 * call->count * sizeof(uint32_t);
+}
+
+static int launch_chain(const sb_call *call, bool fenced) {
+    if (call->count == 0) return 0;
+    const auto stream = (cudaStream_t)call->stream;
+    auto *words = (uint32_t *)call->workspace;
+    cudaMemsetAsync(words, 0, chain_bytes(call), stream);
+    chain<<<call->count, 1, 0, stream>>>((const uint32_t *)call->in, (uint32_t *)call->out, words,
+                                         words + call->count, fenced);
+    return cudaGetLastError();
+}
+
+static int fenced_chain(const sb_call *call) {
+    return launch_chain(call, true);
+}
+
+static int unfenced_chain(const sb_call *call) {
+    return launch_chain(call, false);
+}
+
+static sb_variant make(const char *name, int (*run)(const sb_call *), uint32_t traits = 0) {
+    return {SB_ABI_VERSION, sizeof(sb_variant), name, "",     SB_CUDA, SB_U32,
+            SB_SUM,         SB_INCLUSIVE,       0,    traits, run,     chain_bytes};
+}
+
+const sb_variant *scanbench_variant(uint32_t index) {
+    static const sb_variant variants[] = {
+        make("right", right),
+        make("default-stream", on_default_stream),
+        make("one-too-many", one_too_many),
+        make("bad-launch", bad_launch),
+        make("fenced", fenced_chain),
+        make("unfenced", unfenced_chain),
+        make("not-faulty-after-all", right, SB_KNOWN_FAULTY),
+    };
+    return index < sizeof variants / sizeof *variants ? &variants[index] : nullptr;
+}
