@@ -1,10 +1,16 @@
+/* The samples of a case come from one process and a short time, so they understate how far two
+ * runs differ, and a significance test alone cries wolf. Two more facts help: noise only ever adds
+ * time, so the fastest sample is the steadiest; and noise seldom lasts through several cases. */
 #include "present/drift.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "present/curves.h"
 
 static const double SIGNIFICANCE = 0.01;
+enum { STRETCH = 5, FEWEST_STEPS = 20 };
 
 typedef struct sample {
     double value;
@@ -48,17 +54,89 @@ double rank_sum_p(const cJSON *left, const cJSON *right) {
     return distance > 0 ? erfc(distance / sqrt(2 * variance)) : 1;
 }
 
+static double fastest_sample(const cJSON *entry) {
+    double fastest = json_number(entry, "median_ns");
+    const cJSON *each;
+    cJSON_ArrayForEach(each, json_get(entry, "samples_ns")) {
+        if (each->valuedouble > 0) fastest = MIN(fastest, each->valuedouble);
+    }
+    return fastest;
+}
+
+/* The logarithm of the ratio of the fastest samples. */
+static double best_shift(const timed_pair *pair) {
+    return log(fastest_sample(pair->newer) / fastest_sample(pair->older));
+}
+
+/* The logarithm of the ratio that the test, the medians and the fastest samples all support. */
+static double agreed_shift(const timed_pair *pair) {
+    const double median = log(pair->ratio), best = best_shift(pair);
+    if (pair->p > SIGNIFICANCE || median * best <= 0) return 0;
+    return fabs(median) < fabs(best) ? median : best;
+}
+
+static int by_variant(const timed_pair *a, const timed_pair *b) {
+    return strcmp(json_text(a->newer, "variant"), json_text(b->newer, "variant"));
+}
+
+static int along_curves(const void *left, const void *right) {
+    const timed_pair *a = left, *b = right;
+    int order = by_variant(a, b);
+    if (order) return order;
+    g_autofree char *first = problem_name(a->newer), *second = problem_name(b->newer);
+    order = strcmp(first, second);
+    const double step = json_number(a->newer, "count") - json_number(b->newer, "count");
+    return order ? order : (step > 0) - (step < 0);
+}
+
+/* The shift demanded of a case that moved alone. A change in a variant moves neighbouring cases
+ * together, so the steps between neighbours measure the noise; and the worst of n noisy cases
+ * grows as log n. */
+static double lone_shift(const timed_pair *pairs, size_t count, double threshold) {
+    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(double));
+    for (size_t i = 1; i < count; i++) {
+        const double step = fabs(best_shift(&pairs[i]) - best_shift(&pairs[i - 1]));
+        if (by_variant(&pairs[i], &pairs[i - 1]) == 0) g_array_append_val(steps, step);
+    }
+    g_array_sort(steps, by_value);
+    const double noise =
+        steps->len < FEWEST_STEPS ? 0 : g_array_index(steps, double, steps->len * 9 / 10 - 1);
+    const double many = log((double)count);
+    return MAX(log(threshold) * (1 + many / 8), 1.5 * noise * many);
+}
+
+/* Whether this case lies in a stretch of its variant's cases that nearly all moved its way. */
+static bool has_company(const timed_pair *pairs, size_t count, size_t index, double shift) {
+    size_t first = index, end = index + 1;
+    while (first > 0 && index - first < STRETCH - 1 &&
+           !by_variant(&pairs[first - 1], &pairs[index]))
+        first--;
+    while (end < count && end - index < STRETCH && !by_variant(&pairs[end], &pairs[index])) end++;
+    const size_t length = MIN(STRETCH, end - first), needed = CLAMP(length, 2, STRETCH - 1);
+    const double direction = pairs[index].ratio > 1 ? 1 : -1;
+    for (size_t start = first; start + length <= end; start++) {
+        size_t moved = 0;
+        for (size_t i = start; i < start + length; i++)
+            moved += direction * agreed_shift(&pairs[i]) > shift;
+        if (moved >= needed) return true;
+    }
+    return false;
+}
+
 double judge_drift(timed_pair *pairs, size_t count, double threshold) {
+    qsort(pairs, count, sizeof *pairs, along_curves);
     for (timed_pair *pair = pairs; pair < pairs + count; pair++) {
         pair->ratio = json_number(pair->newer, "median_ns") / json_number(pair->older, "median_ns");
         pair->p =
             rank_sum_p(json_get(pair->older, "samples_ns"), json_get(pair->newer, "samples_ns"));
-        if (fabs(log(pair->ratio)) < log(threshold))
-            pair->drift = DRIFT_NONE;
-        else if (pair->p > SIGNIFICANCE)
-            pair->drift = DRIFT_UNSURE;
-        else
-            pair->drift = pair->ratio > 1 ? DRIFT_SLOWER : DRIFT_FASTER;
     }
-    return threshold;
+    const double least = log(threshold), lone = lone_shift(pairs, count, threshold);
+    for (size_t i = 0; i < count; i++) {
+        const double shift = fabs(agreed_shift(&pairs[i]));
+        if (shift > lone || (shift > least && has_company(pairs, count, i, least)))
+            pairs[i].drift = pairs[i].ratio > 1 ? DRIFT_SLOWER : DRIFT_FASTER;
+        else
+            pairs[i].drift = fabs(log(pairs[i].ratio)) > least ? DRIFT_UNSURE : DRIFT_NONE;
+    }
+    return exp(lone);
 }

@@ -14,8 +14,8 @@ typedef struct timed_pair {
     drift drift;
 } timed_pair;
 
-/* `threshold` is the ratio, above 1, from which a change matters. Returns the ratio that this
- * pair of runs demands of a case which moved alone. */
+/* Sorts the pairs and judges each. `threshold` is the ratio, above 1, from which a change matters.
+ * Returns the ratio that this pair of runs demands of a case which moved alone. */
 double judge_drift(timed_pair *pairs, size_t count, double threshold);
 
 /* The two-sided Mann-Whitney U test on two arrays of numbers, by the normal approximation with
