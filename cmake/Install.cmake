@@ -4,6 +4,7 @@
 include(CMakePackageConfigHelpers)
 
 install(DIRECTORY harness/include/scanbench library/include/scanbench DESTINATION include)
+install(FILES docs/scanbench.1 DESTINATION share/man/man1)
 install(FILES LICENSE DESTINATION share/doc/scanbench)
 install(DIRECTORY docs/ DESTINATION share/doc/scanbench PATTERN *.1 EXCLUDE)
 
