@@ -37,10 +37,6 @@ typedef struct request {
     output_style style;
 } request;
 
-static inline size_t min_size(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static inline size_t divide_up(size_t a, size_t b) {
     return (a + b - 1) / b;
 }

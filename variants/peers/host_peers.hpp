@@ -31,7 +31,7 @@ struct Min {
     static constexpr T identity = Limits::has_infinity ? Limits::infinity() : Limits::max();
     T operator()(T x, T y) const {
         if constexpr (std::is_floating_point_v<T>)
-            if (std::isnan(y) || (x == y && std::signbit(y))) return y;
+            return x < y || std::isnan(x) || (x == y && std::signbit(x)) ? x : y;
         return y < x ? y : x;
     }
 };
@@ -43,7 +43,7 @@ struct Max {
     static constexpr T identity = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
     T operator()(T x, T y) const {
         if constexpr (std::is_floating_point_v<T>)
-            if (std::isnan(y) || (x == y && std::signbit(x))) return y;
+            return x > y || std::isnan(x) || (x == y && std::signbit(y)) ? x : y;
         return y > x ? y : x;
     }
 };

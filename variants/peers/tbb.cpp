@@ -34,31 +34,52 @@ Value wrap(const Item &item) {
 
 using Range = tbb::blocked_range<size_t>;
 
+// The plain loops, for the cases that OpenMP's lack.
+template <class Op>
+void reduce(const void *from, size_t count, void *running) {
+    using Item = typename Op::Item;
+    const Item *in = static_cast<const Item *>(from);
+    Item r = *static_cast<Item *>(running);
+    for (size_t i = 0; i < count; i++) r = Op{}(r, in[i]);
+    *static_cast<Item *>(running) = r;
+}
+
+template <class Op, uint32_t MODE>
+void scan(const void *from, void *to, size_t count, void *running) {
+    using Item = typename Op::Item;
+    const Item *in = static_cast<const Item *>(from);
+    Item *out = static_cast<Item *>(to), r = *static_cast<Item *>(running);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const Item next = Op{}(r, in[i]);
+        out[i] = MODE == SB_INCLUSIVE ? next : r;
+        r = next;
+    }
+    *static_cast<Item *>(running) = r;
+}
+
+template <class Op>
+omp_loops best_loops(const sb_call &call) {
+    const omp_loops *vector = omp_loops_for(call.type, call.op);
+    omp_loops loops = {&Op::identity, reduce<Op>, scan<Op, SB_INCLUSIVE>, scan<Op, SB_EXCLUSIVE>};
+    if (vector) loops = *vector;
+    if (call.in == call.out) loops.exclusive = scan<Op, SB_EXCLUSIVE>;
+    return loops;
+}
+
 template <class Op>
 Value scan_range(const sb_call &call, const Range &range, const Value &before, bool is_final) {
     using Item = typename Op::Item;
     const Item *in = static_cast<const Item *>(call.in) + range.begin();
     Item *out = static_cast<Item *>(call.out) + range.begin();
-    const size_t count = range.size();
-    const omp_loops *vector = omp_loops_for(call.type, call.op);
-    const Op op;
-
     Item running = range.begin() == 0 ? peers::first_value<Op>(call) : unwrap<Item>(before);
-    if (vector && !is_final) {
-        vector->reduce(in, count, &running);
-    } else if (vector && call.mode == SB_INCLUSIVE) {
-        vector->inclusive(in, out, count, &running);
-    } else if (vector && in != out) {
-        vector->exclusive(in, out, count, &running);
-    } else {
-        Item local = running;
-        for (size_t i = 0; i < count; i++) {
-            const Item next = op(local, in[i]);
-            if (is_final) out[i] = call.mode == SB_INCLUSIVE ? next : local;
-            local = next;
-        }
-        running = local;
-    }
+    const omp_loops loops = best_loops<Op>(call);
+    if (!is_final)
+        loops.reduce(in, range.size(), &running);
+    else if (call.mode == SB_INCLUSIVE)
+        loops.inclusive(in, out, range.size(), &running);
+    else
+        loops.exclusive(in, out, range.size(), &running);
     return wrap(running);
 }
 
@@ -70,7 +91,7 @@ Value combine(const Value &x, const Value &y) {
 using Body = Value(const sb_call &, const Range &, const Value &before, bool is_final);
 using Join = Value(const Value &, const Value &);
 
-Value scan(const sb_call &call, Value identity, Body *body, Join *join) {
+Value scan_all(const sb_call &call, Value identity, Body *body, Join *join) {
     const size_t item_bytes = sb_item_bytes(&call);
     const Range all(0, call.count, GRAIN_BYTES / item_bytes);
     if (call.count * item_bytes < SERIAL_BYTES) return body(call, all, identity, true);
@@ -87,7 +108,7 @@ Value scan(const sb_call &call, Value identity, Body *body, Join *join) {
 int run(const sb_call *call) {
     peers::with_operator(*call, [call](auto op) {
         using Op = decltype(op);
-        const Value total = scan(*call, wrap(Op::identity), scan_range<Op>, combine<Op>);
+        const Value total = scan_all(*call, wrap(Op::identity), scan_range<Op>, combine<Op>);
         if (call->features & SB_TOTAL) std::memcpy(call->total, &total, sizeof Op::identity);
     });
     return 0;

@@ -17,6 +17,10 @@ INLINE vec select_words(unsigned words, vec chosen, vec otherwise) {
     return (vec)_mm256_blendv_ps((__m256)otherwise, (__m256)chosen, (__m256)signs);
 }
 
+INLINE vec permute_words(vec x, vec from) {
+    return _mm256_permutevar8x32_epi32(x, from);
+}
+
 INLINE vec shift_up(vec x, vec fill, size_t bytes) {
     /* alignr works within each half, so it needs the half that comes before each. */
     const vec before = _mm256_inserti128_si256(fill, _mm256_castsi256_si128(x), 1);

@@ -15,6 +15,10 @@ INLINE vec select_words(unsigned words, vec chosen, vec otherwise) {
     return _mm512_mask_blend_epi32(words, otherwise, chosen);
 }
 
+INLINE vec permute_words(vec x, vec from) {
+    return _mm512_permutexvar_epi32(from, x);
+}
+
 INLINE vec shift_up(vec x, vec fill, size_t bytes) {
     switch (bytes) {
     case 4: return _mm512_alignr_epi32(x, fill, 15);

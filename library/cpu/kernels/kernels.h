@@ -49,6 +49,10 @@ typedef struct kernels {
 typedef const kernels *const kernel_table[4][6];
 extern kernel_table sb_cpu_portable_kernels, sb_cpu_avx2_kernels, sb_cpu_avx512_kernels;
 
+static inline size_t min_size(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
 /* Streamed stores escape the usual ordering. A thread calls this before it reports them done. */
 static inline void finish_streaming(void) {
 #ifdef __x86_64__

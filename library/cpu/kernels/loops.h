@@ -28,6 +28,11 @@ INLINE void store(char *to, vec x, bool stream) {
         memcpy(to, &x, sizeof x);
 }
 
+/* In integers, since the address may lie past the end of the array. */
+INLINE void prefetch_ahead(const char *at) {
+    __builtin_prefetch((const void *)((uintptr_t)at + PREFETCH_BYTES));
+}
+
 INLINE item unsplat(vec x) {
     return (item){((u64s)x)[0], ((u64s)x)[1]};
 }
@@ -92,7 +97,7 @@ INLINE vec scan_loop(const monoid *m, const char *in, char *out, size_t bytes, v
                      bool exclusive, bool stream, const char *ahead, vec *totals) {
     for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
         if (totals) {
-            __builtin_prefetch((const void *)((uintptr_t)ahead + at + PREFETCH_BYTES));
+            prefetch_ahead(ahead + at);
             *totals = reduce_step(m, *totals, load(ahead + at));
         }
         store(out + at, scan_step(m, load(in + at), &carry, exclusive), stream);
@@ -157,14 +162,38 @@ INLINE item scan_segments(const monoid *m, const char *in, char *out, size_t byt
 
 /* Down columns: each lane is a scan of its own */
 
-/* Less than one vector wide, so the carry stays in a register. */
+/* shift_up, for a distance that is not a constant. */
+INLINE vec shift_up_any(vec x, vec fill, size_t bytes) {
+    static const uint32_t places[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const u32s from = (u32s)load((const char *)places) - (uint32_t)(bytes / 4);
+    return select_words((1u << bytes / 4) - 1, fill, permute_words(x, (vec)from));
+}
+
+/* Less than one vector wide. A vector takes as many rows as fit, and is scanned as in scan_step,
+ * with a row in the place of an item. */
 INLINE void scan_narrow_columns(const monoid *m, column_block b, output_style style) {
-    for (size_t plane = 0, at = 0; plane < b.planes; plane++) {
-        vec carry = load(b.start);
-        for (size_t row = 0; row < b.rows; row++, at += b.pitch) {
-            const vec next = m->combine(carry, load_part(b.in + at, b.width, splat(m->identity())));
-            if (b.out) store_part(b.out + at, b.width, style.exclusive ? carry : next);
-            carry = next;
+    const size_t group = b.width == b.pitch ? min_size(VECTOR_BYTES / b.width, b.rows) : 1;
+    const uint32_t row_words = b.width / 4;
+    u32s first_row;
+    for (uint32_t i = 0; i < VECTOR_BYTES / 4; i++) first_row[i] = i % row_words;
+    const vec last_row = (vec)(first_row + (uint32_t)(group - 1) * row_words);
+    const vec identity = splat(m->identity()), start = permute_words(load(b.start), (vec)first_row);
+
+    for (size_t plane = 0; plane < b.planes; plane++) {
+        vec carry = start;
+        for (size_t row = 0; row < b.rows; row += group) {
+            const size_t at = (plane * b.rows + row) * b.pitch;
+            const size_t bytes = min_size(group, b.rows - row) * b.width;
+            /* The processor's own prefetcher may not follow masked accesses. */
+            prefetch_ahead(b.in + at);
+            if (b.out) prefetch_ahead(b.out + at);
+            vec x = load_part(b.in + at, bytes, identity);
+            for (size_t distance = b.width; distance < group * b.width; distance *= 2)
+                x = m->combine(shift_up_any(x, identity, distance), x);
+            vec result = m->combine(carry, x);
+            if (style.exclusive) result = shift_up_any(result, carry, b.width);
+            if (b.out) store_part(b.out + at, bytes, result);
+            carry = m->combine(carry, permute_words(x, last_row));
         }
         store(b.carry, carry, false);
     }

@@ -26,17 +26,19 @@ DEFINE_ARITHMETIC(u64)
 DEFINE_ARITHMETIC(f32)
 DEFINE_ARITHMETIC(f64)
 
-INLINE vec select_mask(vec mask, vec chosen, vec otherwise) {
-    return otherwise ^ ((otherwise ^ chosen) & mask);
-}
+/* C has no minimum of two vectors, but compilers make one instruction of this loop. */
+#define DEFINE_CHOICE(name, type, beats)                                                           \
+    INLINE vec name(vec x, vec y) {                                                                \
+        const type##s a = (type##s)x, b = (type##s)y;                                              \
+        type##s chosen = a;                                                                        \
+        _Pragma("GCC unroll 1") for (size_t i = 0; i < sizeof a / sizeof a[0]; i++) chosen[i] =    \
+            a[i] beats b[i] ? a[i] : b[i];                                                         \
+        return (vec)chosen;                                                                        \
+    }
 
 #define DEFINE_INTEGER_ORDER(type)                                                                 \
-    INLINE vec min_##type(vec x, vec y) {                                                          \
-        return select_mask((vec)((type##s)x < (type##s)y), x, y);                                  \
-    }                                                                                              \
-    INLINE vec max_##type(vec x, vec y) {                                                          \
-        return select_mask((vec)((type##s)x < (type##s)y), y, x);                                  \
-    }
+    DEFINE_CHOICE(min_##type, type, <)                                                             \
+    DEFINE_CHOICE(max_##type, type, >)
 
 DEFINE_INTEGER_ORDER(i32)
 DEFINE_INTEGER_ORDER(u32)
@@ -46,8 +48,9 @@ DEFINE_INTEGER_ORDER(u64)
 /* Where neither operand is less, the minimum is the OR of their bits: that keeps a NaN a NaN, and
  * makes -0 of the two zeros. The maximum is its mirror image. */
 #define DEFINE_FLOAT_ORDER(type)                                                                   \
+    DEFINE_CHOICE(less_or_second_##type, type, <)                                                  \
     INLINE vec min_##type(vec x, vec y) {                                                          \
-        return (x & ~(vec)((type##s)y < (type##s)x)) | (y & ~(vec)((type##s)x < (type##s)y));      \
+        return less_or_second_##type(x, y) | less_or_second_##type(y, x);                          \
     }                                                                                              \
     INLINE vec max_##type(vec x, vec y) {                                                          \
         return (vec)(-(type##s)min_##type((vec)(-(type##s)x), (vec)(-(type##s)y)));                \
@@ -55,6 +58,10 @@ DEFINE_INTEGER_ORDER(u64)
 
 DEFINE_FLOAT_ORDER(f32)
 DEFINE_FLOAT_ORDER(f64)
+
+INLINE vec select_mask(vec mask, vec chosen, vec otherwise) {
+    return (chosen & mask) | (otherwise & ~mask);
+}
 
 /* Which NaN a sum of two NaNs gives depends on how the compiler ordered the operands. */
 INLINE vec canonical_nans(vec x, size_t scalar_bytes) {

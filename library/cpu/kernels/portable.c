@@ -22,6 +22,10 @@ INLINE vec select_words(unsigned words, vec chosen, vec otherwise) {
     return (chosen & mask) | (otherwise & ~mask);
 }
 
+INLINE vec permute_words(vec x, vec from) {
+    return (vec){x[from[0] % 4], x[from[1] % 4], x[from[2] % 4], x[from[3] % 4]};
+}
+
 INLINE vec shift_up(vec x, vec fill, size_t bytes) {
     switch (bytes) {
     case 4: return SHUFFLE(x, (vec){0}, 4, 0, 1, 2) | (fill & (vec){~0u, 0, 0, 0});
@@ -43,17 +47,15 @@ INLINE vec repeat_first_of_pairs(vec x, size_t scalar_bytes) {
 }
 
 INLINE vec load_part(const char *from, size_t bytes, vec fill) {
-    uint32_t first, second = fill[1], third = fill[2];
-    memcpy(&first, from, 4);
-    if (bytes > 4) memcpy(&second, from + 4, 4);
-    if (bytes > 8) memcpy(&third, from + 8, 4);
-    return (vec){first, second, third, fill[3]};
+    uint32_t words[4] = {fill[0], fill[1], fill[2], fill[3]};
+    for (size_t i = 0; i < 4; i++)
+        if (4 * i < bytes) memcpy(&words[i], from + 4 * i, 4);
+    return (vec){words[0], words[1], words[2], words[3]};
 }
 
 INLINE void store_part(char *to, size_t bytes, vec x) {
-    memcpy(to, &(uint32_t){x[0]}, 4);
-    if (bytes > 4) memcpy(to + 4, &(uint32_t){x[1]}, 4);
-    if (bytes > 8) memcpy(to + 8, &(uint32_t){x[2]}, 4);
+    for (size_t i = 0; i < 4; i++)
+        if (4 * i < bytes) memcpy(to + 4 * i, &(uint32_t){x[i]}, 4);
 }
 
 /* C has no streaming store. */

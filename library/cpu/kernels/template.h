@@ -4,10 +4,11 @@
  *
  *   splat(item)                      the item in every place
  *   select_words(words, a, b)        a's 4-byte words where `words` has a bit set, b's elsewhere
+ *   permute_words(x, from)           word i is x's word from[i], modulo the number of words
  *   shift_up(x, fill, bytes)         x moved toward its end; `fill`, a splat, enters at the start
  *   spread_last(x, item_bytes)       x's last item in every place
  *   repeat_first_of_pairs(x, bytes)  {a, a} for each pair of scalars {a, b}
- *   load_part, store_part            less than a whole vector, touching nothing beyond it
+ *   load_part, store_part            the first bytes of a vector, touching nothing beyond them
  *   store_streaming                  an aligned store that bypasses the cache
  *
  * There is no scalar code: a single value is a splat, and a ragged end is padded with identities.
