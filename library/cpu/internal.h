@@ -41,7 +41,7 @@ static inline size_t divide_up(size_t a, size_t b) {
     return (a + b - 1) / b;
 }
 
-/* scan.c: scratch memory on a line's edge, for the holder of `turn`. NULL if there is none. */
+/* scan.c: page-aligned scratch memory, for the holder of `turn`. NULL if there is none. */
 void *pool_scratch(sb_cpu_pool *, size_t bytes);
 
 /* span.c: one thread's work on a range of the array, starting afresh at each row or segment. */
@@ -59,8 +59,8 @@ typedef struct span {
 summary span_summarise(const request *, span);
 /* Takes what stands to the left of the range, and returns what stands to the left of its end. */
 item span_scan(const request *, span, item carry);
-/* Both at once, on two ranges. */
-item span_scan_and_summarise(const request *, span, item carry, span ahead, summary *);
+/* Both at once, on two ranges. `next` is where the thread expects to read after `ahead`. */
+summary span_scan_and_summarise(const request *, span, item carry, span ahead, size_t next);
 
 /* lookback.c: the whole array, on several threads. Needs `turn`. Returns 0 or ENOMEM. */
 int lookback_scan(sb_cpu_pool *, const request *, uint32_t threads, item *total);

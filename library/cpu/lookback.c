@@ -20,7 +20,7 @@
 enum { UNCLAIMED = 0, PUBLISHED = 1, RESTARTS = 2, READER = 4 };
 
 typedef struct status {
-    alignas(LINE_BYTES) atomic_uint state;
+    alignas(2 * LINE_BYTES) atomic_uint state; /* processors fetch lines in pairs */
     /* Atomic because every reader stores it, each the same bits. */
     _Atomic uint64_t value[2];
 } status;
@@ -50,19 +50,24 @@ static span chunk_span(const job *j, size_t chunk) {
                   min_size((chunk + 1) * j->chunk_bytes - j->skew, j->request->bytes)};
 }
 
-/* Tickets give a faster core more of the work. But while the array fits in the caches it pays more
+/* Makes this thread a reader of one more chunk.
+ *
+ * Tickets give a faster core more of the work. But while the array fits in the caches it pays more
  * to take turns, so that each core meets the same chunks as in the call before. */
 static size_t claim(worker *w) {
     job *j = w->job;
-    for (;; w->next_turn += j->threads) {
-        const size_t chunk = j->by_ticket ? atomic_fetch_add(&j->next_ticket, 1) : w->next_turn;
-        if (chunk >= j->chunk_count) return NO_CHUNK;
-        unsigned unclaimed = UNCLAIMED;
-        if (atomic_compare_exchange_strong(&j->statuses[chunk].state, &unclaimed, READER)) {
-            w->next_turn += j->threads;
-            return chunk;
-        }
+    if (j->by_ticket) {
+        const size_t chunk = atomic_fetch_add(&j->next_ticket, 1);
+        return chunk < j->chunk_count ? chunk : NO_CHUNK;
     }
+    while (w->next_turn < j->chunk_count) {
+        const size_t chunk = w->next_turn;
+        w->next_turn += j->threads;
+        unsigned unclaimed = UNCLAIMED;
+        if (atomic_compare_exchange_strong(&j->statuses[chunk].state, &unclaimed, READER))
+            return chunk;
+    }
+    return NO_CHUNK;
 }
 
 /* Stops reading a chunk. True for the last reader, which must scan it. */
@@ -86,13 +91,10 @@ static bool wait_or_join(const job *j, status *s) {
     }
 }
 
-/* Scans the first chunk that is not yet in the prefix, and summarises `ahead`, if there is one. */
-static void scan_next_chunk(worker *w, size_t ahead, summary *found) {
+/* Scans the first chunk that is not yet in the prefix. */
+static void scan_next_chunk(worker *w) {
     job *j = w->job;
-    const span s = chunk_span(j, w->folded);
-    const item carry = ahead == NO_CHUNK ? span_scan(j->request, s, w->prefix)
-                                         : span_scan_and_summarise(j->request, s, w->prefix,
-                                                                   chunk_span(j, ahead), found);
+    const item carry = span_scan(j->request, chunk_span(j, w->folded), w->prefix);
     if (w->folded == j->chunk_count - 1) j->total = carry;
 }
 
@@ -102,7 +104,7 @@ static void fold_until(worker *w, size_t end) {
     for (; w->folded < end; w->folded++) {
         status *s = &j->statuses[w->folded];
         if (wait_or_join(j, s) && publish(s, span_summarise(j->request, chunk_span(j, w->folded))))
-            scan_next_chunk(w, NO_CHUNK, NULL);
+            scan_next_chunk(w);
         const item value = {atomic_load_explicit(&s->value[0], memory_order_relaxed),
                             atomic_load_explicit(&s->value[1], memory_order_relaxed)};
         const bool restarts = atomic_load_explicit(&s->state, memory_order_relaxed) & RESTARTS;
@@ -110,24 +112,39 @@ static void fold_until(worker *w, size_t end) {
     }
 }
 
+/* The chunks that a thread holds. Each moves down one stage a turn, and any may be NO_CHUNK. */
+typedef struct pipeline {
+    size_t claimed; /* known a turn early, so that prefetching runs on into it without a break */
+    size_t fresh;   /* to summarise */
+    size_t resting; /* without this slack, threads would run in lockstep with the slowest */
+    size_t ripe;    /* to scan */
+} pipeline;
+
+/* Scans the ripe chunk and summarises the fresh one. */
+static summary take_turn(worker *w, pipeline p) {
+    const job *j = w->job;
+    if (p.fresh == NO_CHUNK) {
+        if (p.ripe != NO_CHUNK) scan_next_chunk(w);
+        return (summary){0};
+    }
+    const span fresh = chunk_span(j, p.fresh);
+    if (p.ripe == NO_CHUNK) return span_summarise(j->request, fresh);
+    __builtin_prefetch(&j->statuses[p.fresh], 1);
+    const size_t next = p.claimed == NO_CHUNK ? fresh.begin : chunk_span(j, p.claimed).begin;
+    return span_scan_and_summarise(j->request, chunk_span(j, p.ripe), w->prefix, fresh, next);
+}
+
 static void work(void *context, uint32_t member) {
     job *j = context;
     worker w = {.job = j, .next_turn = member, .prefix = j->request->init};
-
-    /* A chunk is fresh for one turn, resting for one, and then ripe. Without the rest, threads
-     * would run in lockstep at the pace of the slowest. */
-    size_t fresh, resting = NO_CHUNK, ripe = NO_CHUNK;
-    do {
-        if (ripe != NO_CHUNK) fold_until(&w, ripe);
-        fresh = claim(&w);
-        summary found = {0};
-        if (ripe != NO_CHUNK)
-            scan_next_chunk(&w, fresh, &found);
-        else if (fresh != NO_CHUNK)
-            found = span_summarise(j->request, chunk_span(j, fresh));
-        ripe = resting;
-        resting = fresh != NO_CHUNK && publish(&j->statuses[fresh], found) ? fresh : NO_CHUNK;
-    } while (fresh != NO_CHUNK || ripe != NO_CHUNK);
+    pipeline p = {.fresh = claim(&w), .resting = NO_CHUNK, .ripe = NO_CHUNK};
+    while (p.fresh != NO_CHUNK || p.resting != NO_CHUNK || p.ripe != NO_CHUNK) {
+        if (p.ripe != NO_CHUNK) fold_until(&w, p.ripe);
+        p.claimed = claim(&w);
+        const summary found = take_turn(&w, p);
+        const bool keep = p.fresh != NO_CHUNK && publish(&j->statuses[p.fresh], found);
+        p = (pipeline){.fresh = p.claimed, .resting = keep ? p.fresh : NO_CHUNK, .ripe = p.resting};
+    }
 
     /* The last turns may belong to members that never came. */
     if (member == 0 && !j->by_ticket) fold_until(&w, j->chunk_count);
@@ -145,8 +162,9 @@ int lookback_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *t
     j.chunk_count = divide_up(r->bytes + j.skew, j.chunk_bytes);
     j.statuses = pool_scratch(pool, j.chunk_count * sizeof(status));
     if (!j.statuses) return ENOMEM;
+    /* Every ticket will be drawn, so its holder can be counted as a reader now. */
     for (size_t chunk = 0; chunk < j.chunk_count; chunk++)
-        atomic_init(&j.statuses[chunk].state, UNCLAIMED);
+        atomic_init(&j.statuses[chunk].state, j.by_ticket ? READER : UNCLAIMED);
 
     team_run(pool->team, threads, work, &j);
     *total = j.total;

@@ -7,6 +7,8 @@
 /* Several times what a chunk takes, and far less than a time slice. */
 enum { PATIENCE_NANOSECONDS = 50000 };
 
+enum { SCRATCH_ALIGNMENT = 4096 };
+
 static kernel_table *path_kernels(sb_cpu_path path) {
     switch (path) {
     case SB_CPU_PORTABLE: return &sb_cpu_portable_kernels;
@@ -63,7 +65,8 @@ void sb_cpu_destroy(sb_cpu_pool *pool) {
 void *pool_scratch(sb_cpu_pool *pool, size_t bytes) {
     if (bytes > pool->scratch_bytes) {
         free(pool->scratch);
-        pool->scratch = aligned_alloc(LINE_BYTES, bytes);
+        bytes = divide_up(bytes, SCRATCH_ALIGNMENT) * SCRATCH_ALIGNMENT;
+        pool->scratch = aligned_alloc(SCRATCH_ALIGNMENT, bytes);
         pool->scratch_bytes = pool->scratch ? bytes : 0;
     }
     return pool->scratch;

@@ -101,15 +101,15 @@ summary span_summarise(const request *r, span s) {
     return (summary){k->combine(r->init, k->reduce(r->in + head, s.end - head)), true};
 }
 
-item span_scan_and_summarise(const request *r, span s, item carry, span ahead, summary *found) {
+summary span_scan_and_summarise(const request *r, span s, item carry, span ahead, size_t next) {
     const size_t bytes = s.end - s.begin;
     if (bytes == ahead.end - ahead.begin && bytes % LINE_BYTES == 0 && !holds_head(r, s) &&
         !holds_head(r, ahead)) {
-        found->restarts = false;
-        return r->kernels->scan_and_reduce(r->in + s.begin, r->out + s.begin, bytes, carry,
-                                           r->style, r->in + ahead.begin, &found->value);
+        const read_ahead reading = {.in = r->in + ahead.begin, .next = r->in + next};
+        const item reduced = r->kernels->scan_and_reduce(r->in + s.begin, r->out + s.begin, bytes,
+                                                         carry, r->style, reading);
+        return (summary){reduced, false};
     }
-    carry = span_scan(r, s, carry);
-    *found = span_summarise(r, ahead);
-    return carry;
+    span_scan(r, s, carry);
+    return span_summarise(r, ahead);
 }

@@ -134,9 +134,9 @@ static item counting_scan(const char *in, char *out, size_t bytes, item carry, o
 }
 
 static item counting_scan_and_reduce(const char *in, char *out, size_t bytes, item carry,
-                                     output_style style, const char *ahead, item *reduced) {
+                                     output_style style, read_ahead ahead) {
     atomic_fetch_add_explicit(&stall.bytes_scanned, bytes, memory_order_relaxed);
-    return stall.real->scan_and_reduce(in, out, bytes, carry, style, ahead, reduced);
+    return stall.real->scan_and_reduce(in, out, bytes, carry, style, ahead);
 }
 
 static void others_go_on_past_a_stalled_thread(void **state) {
@@ -156,8 +156,8 @@ static void others_go_on_past_a_stalled_thread(void **state) {
     GRand *random = g_rand_new_with_seed(SEED);
     for (int i = 0; i < 40; i++) {
         pool->tuning.uncached_bytes = i & 1 ? 0 : SIZE_MAX;
-        /* The stalled thread's own chunk is left to it, and so may the last turn be. */
-        stall.bytes_to_wait_for = (CHUNKS - 2) * SMALL_CHUNK;
+        /* The stalled thread's two chunks are left to it, and so may the last turn be. */
+        stall.bytes_to_wait_for = (CHUNKS - 3) * SMALL_CHUNK;
         stall.bytes_scanned = 0;
         stall.begun = false;
         const uint32_t features = SB_TOTAL | SB_INIT | (i & 2 ? SB_IN_PLACE : 0);

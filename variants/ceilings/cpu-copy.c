@@ -13,6 +13,7 @@
 
 enum {
     LINE_BYTES = 64,
+    PREFETCH_BYTES = 4096,
     THREADED_BYTES = 256 << 10, /* below this, starting threads costs more than they save */
     CACHED_BYTES = 16 << 20,
     BLOCK_BYTES = 1 << 20 /* beyond the caches, threads draw blocks: a faster core takes more */
@@ -30,16 +31,16 @@ static void copy_cached(char *to, const char *from, size_t bytes) {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
 }
 
-/* Two streams, one in each half, keep more reads in flight than one does. */
 #define DEFINE_STREAMING_COPY(name, instruction_set, vector, store)                                \
     __attribute__((target(instruction_set))) static void name(char *to, const char *from,          \
                                                               size_t bytes) {                      \
-        const size_t half = bytes / 2 / LINE_BYTES * LINE_BYTES;                                   \
-        for (size_t line = 0; line < half; line += LINE_BYTES)                                     \
-            for (size_t stream = line; stream < 2 * half; stream += half)                          \
-                for (size_t at = 0; at < LINE_BYTES; at += sizeof(vector))                         \
-                    store((void *)(to + stream + at), *(const vector *)(from + stream + at));      \
-        memcpy(to + 2 * half, from + 2 * half, bytes - 2 * half);                                  \
+        const size_t whole = bytes - bytes % LINE_BYTES;                                           \
+        for (size_t line = 0; line < whole; line += LINE_BYTES) {                                  \
+            __builtin_prefetch((const void *)((uintptr_t)from + line + PREFETCH_BYTES));           \
+            for (size_t at = 0; at < LINE_BYTES; at += sizeof(vector))                             \
+                store((void *)(to + line + at), *(const vector *)(from + line + at));              \
+        }                                                                                          \
+        memcpy(to + whole, from + whole, bytes - whole);                                           \
         _mm_sfence();                                                                              \
     }
 

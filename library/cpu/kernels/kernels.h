@@ -17,6 +17,12 @@ typedef struct output_style {
     bool exclusive, stream;
 } output_style;
 
+/* A range to reduce while another is scanned. */
+typedef struct read_ahead {
+    const char *in;
+    const char *next; /* the range that will be read after it: only a hint, for prefetching */
+} read_ahead;
+
 /* Where rows or segments begin: one bit for each 4 bytes, set throughout a first item. */
 typedef uint16_t line_heads;
 
@@ -36,9 +42,9 @@ typedef struct kernels {
     item (*combine)(item left, item right);
     item (*reduce)(const char *in, size_t bytes);
     item (*scan)(const char *in, char *out, size_t bytes, item carry, output_style style);
-    /* Also reduces as many bytes at `ahead`, to the same bits as `reduce`. Whole lines only. */
+    /* But this returns, to the bit, what `reduce` gives for `ahead`. Whole lines only. */
     item (*scan_and_reduce)(const char *in, char *out, size_t bytes, item carry, output_style style,
-                            const char *ahead, item *reduced);
+                            read_ahead ahead);
     /* Starts afresh from `init` at each head. */
     item (*scan_segments)(const char *in, char *out, size_t bytes, item carry, output_style style,
                           const line_heads *heads, item init);

@@ -11,7 +11,9 @@ typedef struct monoid {
 } monoid;
 
 /* Far enough to cover the latency of memory, and a small part of L1. */
-enum { PREFETCH_BYTES = 4096 };
+enum { PREFETCH_BYTES = 8192 };
+
+enum { BATCH = 4 }; /* vectors */
 
 /* Within one vector */
 
@@ -29,31 +31,38 @@ INLINE void store(char *to, vec x, bool stream) {
 }
 
 /* In integers, since the address may lie past the end of the array. */
-INLINE void prefetch_ahead(const char *at) {
-    __builtin_prefetch((const void *)((uintptr_t)at + PREFETCH_BYTES));
+INLINE void prefetch(const char *base, size_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)base + offset));
 }
 
 INLINE item unsplat(vec x) {
     return (item){((u64s)x)[0], ((u64s)x)[1]};
 }
 
-/* The inclusive scan of the items of x, in log2(items) steps. */
-INLINE vec scan_within(const monoid *m, vec x) {
+/* The inclusive scan of the items within each of these vectors, in log2(items) steps. Each step is
+ * slow to finish, and taking the vectors in turn gives the processor other work meanwhile. */
+INLINE void scan_within_each(const monoid *m, vec *x, size_t vectors) {
 #pragma GCC unroll 4
     for (size_t distance = m->item_bytes; distance < VECTOR_BYTES; distance *= 2)
-        x = m->combine(shift_up(x, splat(m->identity()), distance), x);
+#pragma GCC unroll BATCH
+        for (size_t v = 0; v < vectors; v++)
+            x[v] = m->combine(shift_up(x[v], splat(m->identity()), distance), x[v]);
+}
+
+INLINE vec scan_within(const monoid *m, vec x) {
+    scan_within_each(m, &x, 1);
     return x;
 }
 
-/* The results for x. The carry advances by the vector's own total, not from the results, so that
- * only one operation a vector waits on the vector before. */
-INLINE vec scan_step(const monoid *m, vec x, vec *carry, bool exclusive) {
-    const vec before = *carry, local = scan_within(m, x), inclusive = m->combine(before, local);
-    *carry = m->combine(before, spread_last(local, m->item_bytes));
+/* The results for a vector that has been scanned within. The carry advances by the vector's own
+ * total, not from the results, so that only one operation a vector waits on the vector before. */
+INLINE vec apply_carry(const monoid *m, vec scanned, vec *carry, bool exclusive) {
+    const vec before = *carry, inclusive = m->combine(before, scanned);
+    *carry = m->combine(before, spread_last(scanned, m->item_bytes));
     return exclusive ? shift_up(inclusive, before, m->item_bytes) : inclusive;
 }
 
-/* The same, where an item that has a head at or before it takes nothing from further left. */
+/* The results for x, where an item with a head at or before it takes nothing from further left. */
 INLINE vec segment_step(const monoid *m, vec x, unsigned heads, vec init, vec *carry,
                         bool exclusive) {
     unsigned closed = heads;
@@ -91,50 +100,80 @@ INLINE item reduce(const monoid *m, const char *in, size_t bytes) {
     return reduce_finish(m, totals);
 }
 
-/* Scans whole vectors. With `totals`, it reduces `ahead` in the same loop: that keeps reads from
- * memory and writes to it in flight together, as a copy does. */
-INLINE vec scan_loop(const monoid *m, const char *in, char *out, size_t bytes, vec carry,
-                     bool exclusive, bool stream, const char *ahead, vec *totals) {
-    for (size_t at = 0; at < bytes; at += VECTOR_BYTES) {
-        if (totals) {
-            prefetch_ahead(ahead + at);
-            *totals = reduce_step(m, *totals, load(ahead + at));
+/* A scan in progress. With `reduces`, the same loop reduces `ahead`: that keeps reads from memory
+ * and writes to it in flight together, as a copy does. */
+typedef struct pass {
+    const char *in;
+    char *out;
+    size_t at, bytes;
+    vec carry;
+    bool reduces;
+    const char *ahead, *next;
+    vec totals;
+} pass;
+
+/* Goes on for as long as a whole batch is left. */
+INLINE void scan_batches(const monoid *m, pass *p, size_t batch, output_style style) {
+    for (; p->at + batch * VECTOR_BYTES <= p->bytes; p->at += batch * VECTOR_BYTES) {
+        const size_t soon = p->at + PREFETCH_BYTES;
+        const char *soon_in = soon < p->bytes ? p->ahead : p->next;
+        const size_t soon_at = soon < p->bytes ? soon : soon - p->bytes;
+        vec x[BATCH];
+#pragma GCC unroll BATCH
+        for (size_t v = 0; v < batch; v++) {
+            const size_t offset = v * VECTOR_BYTES;
+            if (p->reduces) {
+                if (offset % LINE_BYTES == 0) prefetch(soon_in, soon_at + offset);
+                p->totals = reduce_step(m, p->totals, load(p->ahead + p->at + offset));
+            }
+            x[v] = load(p->in + p->at + offset);
         }
-        store(out + at, scan_step(m, load(in + at), &carry, exclusive), stream);
+        scan_within_each(m, x, batch);
+#pragma GCC unroll BATCH
+        for (size_t v = 0; v < batch; v++)
+            store(p->out + p->at + v * VECTOR_BYTES,
+                  apply_carry(m, x[v], &p->carry, style.exclusive), style.stream);
     }
-    return carry;
 }
 
-INLINE vec scan_vectors(const monoid *m, const char *in, char *out, size_t bytes, vec carry,
-                        output_style style, const char *ahead, vec *totals) {
-    /* Only sums are cheap enough to notice a branch on the style inside the loop. */
-    if (m->op != SB_SUM)
-        return scan_loop(m, in, out, bytes, carry, style.exclusive, style.stream, ahead, totals);
-    if (style.exclusive && style.stream)
-        return scan_loop(m, in, out, bytes, carry, true, true, ahead, totals);
-    if (style.exclusive) return scan_loop(m, in, out, bytes, carry, true, false, ahead, totals);
-    if (style.stream) return scan_loop(m, in, out, bytes, carry, false, true, ahead, totals);
-    return scan_loop(m, in, out, bytes, carry, false, false, ahead, totals);
+/* Sums get batches, and a loop for each style. Other operators gain too little for the code. */
+INLINE void scan_vectors(const monoid *m, pass *p, output_style style) {
+    if (m->op == SB_SUM) {
+        if (style.exclusive && style.stream)
+            scan_batches(m, p, BATCH, (output_style){.exclusive = true, .stream = true});
+        else if (style.exclusive)
+            scan_batches(m, p, BATCH, (output_style){.exclusive = true});
+        else if (style.stream)
+            scan_batches(m, p, BATCH, (output_style){.stream = true});
+        else
+            scan_batches(m, p, BATCH, (output_style){0});
+    }
+    scan_batches(m, p, 1, style);
 }
 
-INLINE item scan(const monoid *m, const char *in, char *out, size_t bytes, item first_carry,
+INLINE item scan(const monoid *m, const char *in, char *out, size_t bytes, item carry,
                  output_style style) {
-    const size_t rest = bytes % VECTOR_BYTES, whole = bytes - rest;
-    vec carry = scan_vectors(m, in, out, whole, splat(first_carry), style, NULL, NULL);
-    if (rest) {
-        const vec x = load_part(in + whole, rest, splat(m->identity()));
-        store_part(out + whole, rest, scan_step(m, x, &carry, style.exclusive));
+    pass p = {.in = in, .out = out, .bytes = bytes, .carry = splat(carry)};
+    scan_vectors(m, &p, style);
+    if (p.at < bytes) {
+        const vec x = scan_within(m, load_part(in + p.at, bytes - p.at, splat(m->identity())));
+        store_part(out + p.at, bytes - p.at, apply_carry(m, x, &p.carry, style.exclusive));
     }
-    return unsplat(carry);
+    return unsplat(p.carry);
 }
 
-INLINE item scan_and_reduce(const monoid *m, const char *in, char *out, size_t bytes,
-                            item first_carry, output_style style, const char *ahead,
-                            item *reduced) {
-    vec totals = splat(m->identity());
-    const vec carry = scan_vectors(m, in, out, bytes, splat(first_carry), style, ahead, &totals);
-    *reduced = reduce_finish(m, totals);
-    return unsplat(carry);
+INLINE item scan_and_reduce(const monoid *m, const char *in, char *out, size_t bytes, item carry,
+                            output_style style, read_ahead ahead) {
+    pass p = {.in = in,
+              .out = out,
+              .bytes = bytes,
+              .carry = splat(carry),
+              .reduces = true,
+              .ahead = ahead.in,
+              .next = ahead.next,
+              .totals = splat(m->identity())};
+    scan_vectors(m, &p, style);
+    return reduce_finish(m, p.totals);
 }
 
 INLINE unsigned heads_at(const line_heads *heads, size_t at) {
@@ -169,8 +208,8 @@ INLINE vec shift_up_any(vec x, vec fill, size_t bytes) {
     return select_words((1u << bytes / 4) - 1, fill, permute_words(x, (vec)from));
 }
 
-/* Less than one vector wide. A vector takes as many rows as fit, and is scanned as in scan_step,
- * with a row in the place of an item. */
+/* Less than one vector wide. A vector takes as many rows as fit, and is scanned by shifts and a
+ * carry, with a row in the place of an item. */
 INLINE void scan_narrow_columns(const monoid *m, column_block b, output_style style) {
     const size_t group = b.width == b.pitch ? min_size(VECTOR_BYTES / b.width, b.rows) : 1;
     const uint32_t row_words = b.width / 4;
@@ -185,8 +224,8 @@ INLINE void scan_narrow_columns(const monoid *m, column_block b, output_style st
             const size_t at = (plane * b.rows + row) * b.pitch;
             const size_t bytes = min_size(group, b.rows - row) * b.width;
             /* The processor's own prefetcher may not follow masked accesses. */
-            prefetch_ahead(b.in + at);
-            if (b.out) prefetch_ahead(b.out + at);
+            prefetch(b.in, at + PREFETCH_BYTES);
+            if (b.out) prefetch(b.out, at + PREFETCH_BYTES);
             vec x = load_part(b.in + at, bytes, identity);
             for (size_t distance = b.width; distance < group * b.width; distance *= 2)
                 x = m->combine(shift_up_any(x, identity, distance), x);

@@ -47,8 +47,8 @@
         return scan(&name##_monoid, in, out, bytes, carry, style);                                 \
     }                                                                                              \
     static item name##_scan_and_reduce(const char *in, char *out, size_t bytes, item carry,        \
-                                       output_style style, const char *ahead, item *reduced) {     \
-        return scan_and_reduce(&name##_monoid, in, out, bytes, carry, style, ahead, reduced);      \
+                                       output_style style, read_ahead ahead) {                     \
+        return scan_and_reduce(&name##_monoid, in, out, bytes, carry, style, ahead);               \
     }                                                                                              \
     static item name##_scan_segments(const char *in, char *out, size_t bytes, item carry,          \
                                      output_style style, const line_heads *heads, item init) {     \
