@@ -4,14 +4,15 @@
  * afresh at a head every row_length lines. A tile is a few lines of a strip of adjacent columns,
  * with adjacent threads on adjacent columns and several threads down each. Where rows are short, a
  * tile holds whole ones and needs nothing from any other. Where they are long, each column has a
- * chain of slots, and looks back as in segments.cu.
+ * chain of slots, and looks back as in segments.cu. A matrix too flat to fill a tile has several
+ * strips stacked in each, which then look like more rows.
  */
 #include "job.cuh"
 #include "slice.cuh"
 
 struct Matrix {
     uint64_t lines, columns, row_length;
-    unsigned width, tile_lines, strips;
+    unsigned width, tile_lines, stack, across; /* as in `layout` */
 };
 
 /* The lines of a tile at which a row starts, counted from its top. */
@@ -34,6 +35,71 @@ struct HeadLines {
     }
 };
 
+/* A tile's place in the matrix, and this thread's in the tile: number y of `depth` on column x. */
+template <typename T>
+struct Place {
+    uint64_t top, left;
+    unsigned step, height, width; /* step counts tiles down the strip */
+    unsigned pitch, depth, x, y;
+    unsigned strips; /* those of the stack in which this thread has a column */
+
+    /* Tickets go across the strips first, so the tile above has always been drawn. */
+    __device__ Place(const Matrix &matrix, unsigned tile) {
+        pitch = matrix.width;
+        step = tile / matrix.across;
+        top = uint64_t(step) * matrix.tile_lines;
+        left = uint64_t(tile % matrix.across) * (matrix.stack * pitch);
+        height = part_below(matrix.lines, top, matrix.tile_lines);
+        width = part_below(matrix.columns, left, matrix.stack * pitch);
+        depth = COLUMN_THREADS / pitch;
+        x = threadIdx.x % pitch;
+        y = threadIdx.x / pitch;
+        strips = y < depth ? (width + pitch - 1 - x) / pitch : 0;
+    }
+
+    __device__ T *held(unsigned line) const { return dynamic_shared<T>() + line * pitch + x; }
+
+    /* Calls move(shared, global) on every depth-th line of this thread's column. */
+    template <typename Item, typename Move>
+    __device__ void each_to_move(const Matrix &matrix, Item *array, Move move) const {
+#pragma unroll 1
+        for (unsigned strip = 0; strip < strips; strip++) {
+            Item *global = array + (top + y) * matrix.columns + left + strip * pitch + x;
+            const T *const end = held((strip + 1) * height);
+#pragma unroll 1
+            for (T *shared = held(strip * height + y); shared < end; shared += depth * pitch) {
+                move(shared, global);
+                global += depth * matrix.columns;
+            }
+        }
+    }
+};
+
+/* Leaves in prefixes[i] what reaches column i of the tile from above. The warps share out the
+ * columns, and each publishes all of its own before it looks back. */
+template <typename T, typename Op>
+__device__ void chain_columns(const Job<Op> &job, unsigned epoch, unsigned steps,
+                              const Place<T> &at, HeadLines heads, const T *aggregates,
+                              T *prefixes) {
+    constexpr unsigned WARPS = COLUMN_THREADS / WARP;
+    const bool has_head = heads.first < at.height;
+    const auto slots = [&](unsigned i) {
+        return Slots<T>(job.chain, epoch, (at.left + i) * steps);
+    };
+#pragma unroll 1
+    for (unsigned i = threadIdx.x / WARP; i < at.width; i += WARPS)
+        slots(i).publish(at.step, has_head ? INCLUSIVE : AGGREGATE, aggregates[i]);
+    if (heads.first == 0) return;
+
+#pragma unroll 1
+    for (unsigned i = threadIdx.x / WARP; i < at.width; i += WARPS) {
+        const T prefix = look_back(job.chain, slots(i), at.step, job.op);
+        if (!has_head) slots(i).publish(at.step, INCLUSIVE, job.op(prefix, aggregates[i]));
+        if (lane_id() == 0) prefixes[i] = prefix;
+    }
+    __syncthreads();
+}
+
 /* Left to choose for itself, ptxas spills registers to fit more blocks on an SM. */
 template <typename T>
 constexpr unsigned BLOCKS_PER_SM = sizeof(T) == 4   ? 5
@@ -44,90 +110,58 @@ template <typename Op>
 __global__ void __launch_bounds__(COLUMN_THREADS, BLOCKS_PER_SM<typename Op::Item>)
     scan_columns(const Job<Op> job, const Matrix matrix) {
     using T = typename Op::Item;
-    constexpr unsigned RUN = COLUMN_RUN_BYTES / sizeof(T) + 1, WARPS = COLUMN_THREADS / WARP;
+    constexpr unsigned RUN = COLUMN_RUN_BYTES / sizeof(T) + 1;
     __shared__ T sums[COLUMN_THREADS];
     __shared__ T prefixes[2 * COLUMN_STRIP_BYTES / sizeof(T)]; /* chained strips are narrow */
     const Op op = job.op;
 
-    /* Tickets go across the strips first, so the tile above has always been drawn. */
+    /* Take the next tile and load it. */
     const Ticket ticket = block_ticket(job.chain);
-    const unsigned step = ticket.tile / matrix.strips, steps = gridDim.x / matrix.strips;
-    const uint64_t top = uint64_t(step) * matrix.tile_lines;
-    const uint64_t left = uint64_t(ticket.tile % matrix.strips) * matrix.width;
-    const unsigned height = part_below(matrix.lines, top, matrix.tile_lines);
-    const unsigned width = part_below(matrix.columns, left, matrix.width);
-    const HeadLines heads(matrix.row_length, top, height);
-
-    /* This thread is number y of `depth` on column x. It moves every depth-th line. */
-    const unsigned pitch = matrix.width, depth = COLUMN_THREADS / pitch;
-    const unsigned x = threadIdx.x % pitch, y = threadIdx.x / pitch;
-    const unsigned my_height = x < width && y < depth ? height : 0;
-    T *const column = dynamic_shared<T>() + x;
-    const uint64_t start = (top + y) * matrix.columns + left + x, stride = depth * matrix.columns;
-
-    const T *from = job.in + start;
-#pragma unroll 1
-    for (unsigned line = y; line < my_height; line += depth, from += stride)
-        __pipeline_memcpy_async(column + line * pitch, from, sizeof(T));
+    const Place<T> at(matrix, ticket.tile);
+    const HeadLines heads(matrix.row_length, at.top, at.height);
+    at.each_to_move(matrix, job.in, [](T *shared, const T *global) {
+        __pipeline_memcpy_async(shared, global, sizeof(T));
+    });
     __pipeline_commit();
     __pipeline_wait_prior(0);
     __syncthreads();
 
-    /* It scans RUN consecutive lines. First reduce them. */
-    const unsigned begin = y * RUN, end = min(begin + RUN, my_height);
-    const auto walk_run = [&](T &running, auto visit) {
-        unsigned head = heads.at_or_after(begin);
-#pragma unroll 1
-        for (unsigned line = begin; line < end; line++) {
-            if (line == head) {
-                running = job.init;
-                head += heads.period;
-            }
-            visit(column[line * pitch]);
-        }
-    };
+    /* Each thread has a run of consecutive lines. Reduce it from its last head on. */
+    const unsigned begin = at.y * RUN, end = min(begin + RUN, at.strips * at.height);
+    const unsigned last_head = heads.at_or_before(end - 1);
     T sum = op.identity();
-    walk_run(sum, [&](T item) { sum = op(sum, item); });
+    if (begin < end && heads.first < end && begin <= last_head) sum = job.init;
+    for (unsigned line = max(begin, last_head); line < end; line++) sum = op(sum, *at.held(line));
 
     /* Scan the sums down each column, each reaching back to the run with its last head. */
-    const unsigned reach = my_height ? y - heads.at_or_before(end - 1) / RUN : 0;
+    const unsigned reach = at.strips ? at.y - last_head / RUN : 0;
     sums[threadIdx.x] = sum;
     __syncthreads();
-    for (unsigned distance = 1; distance < depth; distance *= 2) {
-        if (distance <= reach) sum = op(sums[threadIdx.x - distance * pitch], sum);
+#pragma unroll 1
+    for (unsigned distance = 1; distance < at.depth; distance *= 2) {
+        if (distance <= reach) sum = op(sums[threadIdx.x - distance * at.pitch], sum);
         __syncthreads();
         sums[threadIdx.x] = sum;
         __syncthreads();
     }
-
-    /* The warps share out the columns, and publish all of them before any looks back. */
-    if (job.chain.words) {
-        const T *const aggregates = sums + (depth - 1) * pitch;
-        const bool has_head = heads.first < height;
-        const auto slots_of = [&](unsigned i) {
-            return Slots<T>(job.chain, ticket.epoch, (left + i) * steps);
-        };
-#pragma unroll 1
-        for (unsigned i = threadIdx.x / WARP; i < width; i += WARPS)
-            slots_of(i).publish(step, has_head ? INCLUSIVE : AGGREGATE, aggregates[i]);
-#pragma unroll 1
-        for (unsigned i = threadIdx.x / WARP; i < width && heads.first > 0; i += WARPS) {
-            const T prefix = look_back(job.chain, slots_of(i), step, op);
-            if (!has_head) slots_of(i).publish(step, INCLUSIVE, op(prefix, aggregates[i]));
-            if (lane_id() == 0) prefixes[i] = prefix;
-        }
-        __syncthreads();
-    }
+    if (job.chain.words)
+        chain_columns(job, ticket.epoch, gridDim.x / matrix.across, at, heads,
+                      sums + (at.depth - 1) * at.pitch, prefixes);
 
     /* Scan each run from its prefix, and store. */
-    T running = y > 0 ? sums[threadIdx.x - pitch] : op.identity();
-    if (begin < min(heads.first, end)) running = op(prefixes[x], running);
-    walk_run(running, [&](T &item) { item = job.advance(running, item); });
+    T running = at.y > 0 ? sums[threadIdx.x - at.pitch] : op.identity();
+    if (begin < min(heads.first, end)) running = op(prefixes[at.x], running);
+    unsigned head = heads.at_or_after(begin);
+    T *item = at.held(begin);
+    for (unsigned line = begin; line < end; line++, item += at.pitch) {
+        if (line == head) {
+            running = job.init;
+            head += heads.period;
+        }
+        *item = job.advance(running, *item);
+    }
     __syncthreads();
-
-    T *to = job.out + start;
-    for (unsigned line = y; line < my_height; line += depth, to += stride)
-        *to = column[line * pitch];
+    at.each_to_move(matrix, job.out, [](const T *shared, T *global) { *global = *shared; });
 }
 
 int launch_columns(const sb_call *call, sb_cuda_plan plan, const layout *tiling) {
@@ -136,10 +170,10 @@ int launch_columns(const sb_call *call, sb_cuda_plan plan, const layout *tiling)
                            call->row_length,
                            tiling->width,
                            tiling->tile_lines,
-                           unsigned(tiling->strips)};
-    /* Every column polls, and the more strips there are, the fewer of a strip's tiles run at once.
-     */
-    plan.windows = matrix.strips == 1 ? 2 : 1;
+                           tiling->stack,
+                           unsigned(tiling->across)};
+    /* Every column polls, and with several strips, few tiles of any one are running at once. */
+    plan.windows = matrix.across == 1 ? 2 : 1;
     return with_job(call, plan, tiling, [&](auto job) {
         return launch(scan_columns<decltype(job.op)>, call, tiling->tiles, tiling->threads,
                       tiling->tile_bytes, job, matrix);

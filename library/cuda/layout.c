@@ -59,14 +59,15 @@ static layout column_layout(const sb_call *call) {
     if (columns < MAX(width, 2 * narrow)) width = columns;
 
     layout tiling = {.kernel = COLUMNS, .threads = COLUMN_THREADS, .width = width};
-    tiling.strips = divide_up(columns, width);
+    tiling.stack = width == COLUMN_THREADS && lines > 0 && lines < run ? run / lines : 1;
+    tiling.across = divide_up(columns, (uint64_t)width * tiling.stack);
     tiling.tile_lines = COLUMN_THREADS / width * run;
     if (call->row_length <= tiling.tile_lines)
         tiling.tile_lines -= tiling.tile_lines % call->row_length;
     else
         tiling.status_words = divide_up(lines, tiling.tile_lines) * columns * words_per_item(call);
-    tiling.tiles = divide_up(lines, tiling.tile_lines) * tiling.strips;
-    tiling.tile_bytes = MIN(tiling.tile_lines, lines) * width * sb_item_bytes(call);
+    tiling.tiles = divide_up(lines, tiling.tile_lines) * tiling.across;
+    tiling.tile_bytes = MIN(tiling.tile_lines, lines) * tiling.stack * width * sb_item_bytes(call);
     return tiling;
 }
 

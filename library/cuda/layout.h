@@ -56,9 +56,10 @@ typedef struct layout {
 
     uint32_t vectors; /* all but COLUMNS: for each thread */
 
-    /* COLUMNS sees a matrix of row_stride columns, cut into `strips` of `width`. */
-    uint32_t width, tile_lines;
-    uint64_t strips;
+    /* COLUMNS sees a matrix of row_stride columns. A tile holds `tile_lines` of each of `stack`
+     * strips of `width`, and `across` tiles lie side by side. */
+    uint32_t width, tile_lines, stack;
+    uint64_t across;
 } layout;
 
 layout layout_of(const sb_call *call, sb_cuda_plan plan);

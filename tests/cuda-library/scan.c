@@ -110,8 +110,9 @@ static void all_kernels_share_a_workspace(void **state G_GNUC_UNUSED) {
 /* Either side of where strips change width, and of where rows stop fitting in a tile. */
 static void outer_axes_of_every_kind(void **state G_GNUC_UNUSED) {
     static const uint64_t shapes[][3] = {
-        {1, 40000, 2}, {3, 9000, 3}, {999, 4, 3},  {2, 528, 32}, {2, 529, 32}, {2, 272, 17},
-        {1, 1700, 31}, {3, 600, 33}, {1, 2, 9001}, {7, 33, 257}, {5, 34, 255}, {9, 1, 500},
+        {1, 40000, 2}, {3, 9000, 3},  {999, 4, 3},  {2, 528, 32}, {2, 529, 32},
+        {2, 272, 17},  {1, 1700, 31}, {3, 600, 33}, {1, 2, 9001}, {7, 33, 257},
+        {5, 34, 255},  {9, 1, 500},   {2, 3, 1281}, {1, 16, 513},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
         assert_scans(rows_call(SB_SUM, shapes[i][0], shapes[i][1], shapes[i][2]), SB_CUDA_LOOKBACK);
