@@ -6,5 +6,7 @@ endforeach()
 
 scanbench_module(tuning-grid grid ${SCANBENCH_LIB_DIR}/tuning EXCLUDE_FROM_ALL tuning/grid.cpp)
 target_link_libraries(tuning-grid PRIVATE scanbench_cuda)
+# This also puts -std=c++17 on the command line, where clang-tidy needs it.
+set_target_properties(tuning-grid PROPERTIES CXX_EXTENSIONS OFF)
 install(TARGETS tuning-grid LIBRARY DESTINATION lib/scanbench/tuning
         COMPONENT tuning EXCLUDE_FROM_ALL)

@@ -102,9 +102,7 @@ __device__ void chain_columns(const Job<Op> &job, unsigned epoch, unsigned steps
 
 /* Left to choose for itself, ptxas spills registers to fit more blocks on an SM. */
 template <typename T>
-constexpr unsigned BLOCKS_PER_SM = sizeof(T) == 4   ? 5
-                                   : sizeof(T) == 8 ? 4
-                                                    : 3;
+constexpr unsigned BLOCKS_PER_SM = sizeof(T) <= 8 ? 4 : 3;
 
 template <typename Op>
 __global__ void __launch_bounds__(COLUMN_THREADS, BLOCKS_PER_SM<typename Op::Item>)
