@@ -71,21 +71,20 @@ ref_judge *ref_judge_new(const sb_call *call, ref_pattern pattern) {
     return judge;
 }
 
+static double likely_error(const ref_judge *judge, uint64_t terms) {
+    const double count = (double)terms;
+    return 4 * roundoff(&judge->call) * fmax(judge->largest_sum, sqrt(count)) * sqrt(count + 16);
+}
+
 /* The error allowed in one scalar of a result that combines up to `terms` items. */
 static double allowed_error(const ref_judge *judge, uint64_t terms, const void *magnitudes,
                             size_t scalar) {
     const sb_call *call = &judge->call;
-    const double count = (double)terms;
-    switch (judge->rule) {
-    case LIKELY_ERROR:
-        return 4 * roundoff(call) * fmax(judge->largest_sum, sqrt(count)) * sqrt(count + 16);
-    case WORST_ERROR: {
-        const double underflow = call->type == SB_F32 ? FLT_MIN : DBL_MIN;
-        const double roundings = (double)parts_of(call) * (count + 2);
-        return roundings * (roundoff(call) * float_at(call, magnitudes, scalar) + underflow);
-    }
-    default: return 0;
-    }
+    if (judge->rule == LIKELY_ERROR) return likely_error(judge, terms);
+    if (judge->rule == EQUAL) return 0;
+    const double underflow = call->type == SB_F32 ? FLT_MIN : DBL_MIN;
+    const double roundings = (double)parts_of(call) * ((double)terms + 2);
+    return roundings * (roundoff(call) * float_at(call, magnitudes, scalar) + underflow);
 }
 
 static bool floats_agree(const sb_call *call, double expected, double got, double bound) {
@@ -148,8 +147,7 @@ static bool within_likely_error(ref_judge *judge, const piece *items, size_t beg
     }
     judge->largest_sum = largest_sum;
     judge->largest_error = fmax(judge->largest_error, largest_error);
-    return !isnan(all_errors) &&
-           largest_error <= allowed_error(judge, judge->position + end, NULL, 0);
+    return !isnan(all_errors) && largest_error <= likely_error(judge, judge->position + end);
 }
 
 static void judge_piece(ref_judge *judge, const piece *items) {

@@ -30,6 +30,7 @@ void ref_lay_rows(sb_call *call, unsigned layout, uint64_t tile, uint64_t seed) 
         (uint64_t)sqrt((double)count), 1, tile, count / 3, any, count / 6,
     };
     call->row_length = nearest_divisor(count, lengths[layout]);
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a divisor is at least 1.
     const uint64_t rows = count / call->row_length;
     const uint64_t middle = nearest_divisor(rows, random_scale(ref_random(seed, 1), rows));
     const uint64_t strides[REF_LAYOUTS] = {1, middle, 1, 1, middle, rows};

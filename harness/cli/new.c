@@ -37,7 +37,8 @@ int new_command(int argc, char **argv) {
     FILE *file = fopen(path, "wx");
     if (!file && errno == EEXIST) refuse("%s already exists, and is left as it is", path);
     if (!file) refuse("cannot write %s: %s", path, g_strerror(errno));
-    if ((fputs(source->str, file) < 0) | (fclose(file) != 0)) {
+    const bool written = fputs(source->str, file) >= 0;
+    if (fclose(file) != 0 || !written) {
         const char *cause = g_strerror(errno);
         unlink(path);
         refuse("cannot write %s: %s", path, cause);

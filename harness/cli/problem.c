@@ -114,7 +114,7 @@ static void take_shape(selection *asked, const flags *typed) {
 static void take_offsets(selection *asked, const flags *typed) {
     g_auto(GStrv) entries = split_entries("--offsets", typed->offsets);
     const unsigned length = g_strv_length(entries);
-    g_autofree uint64_t *offsets = g_new0(uint64_t, length);
+    uint64_t *offsets = g_new0(uint64_t, length);
     for (unsigned i = 0; i < length; i++) {
         offsets[i] = parse_count("--offsets", entries[i]);
         if (i == 0 && offsets[0] != 0) refuse("--offsets must start at 0, not %s", entries[0]);
@@ -124,6 +124,7 @@ static void take_offsets(selection *asked, const flags *typed) {
     asked->features |= SB_SEGMENTS;
     asked->base.offsets = share_bytes(offsets, length * sizeof *offsets);
     set_count(asked, offsets[length - 1], "the last of --offsets");
+    g_free(offsets);
 }
 
 static void take_init(selection *asked, const flags *typed) {

@@ -19,6 +19,7 @@ enum { DEFAULT_SEED = 1, MOST_THREADS = 1024 };
 static flags typed;
 static selection asked;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is the table's, for reading.
 typedef struct flag {
     unsigned commands;
     const char *name;

@@ -48,7 +48,7 @@ void remote_send(remote *self, const job *task, double timeout_seconds) {
 }
 
 void remote_wait(remote *const *workers, size_t count) {
-    g_autofree struct pollfd *pipes = g_new0(struct pollfd, 2 * count);
+    struct pollfd *pipes = g_new0(struct pollfd, 2 * count);
     nfds_t watched = 0;
     for (size_t i = 0; i < count; i++) {
         if (!workers[i] || !workers[i]->busy) continue;
@@ -56,6 +56,7 @@ void remote_wait(remote *const *workers, size_t count) {
         pipes[watched++] = (struct pollfd){workers[i]->pipes.err, POLLIN, 0};
     }
     poll(pipes, watched, WAIT_MS);
+    g_free(pipes);
 }
 
 static void pass_on(const char *text, size_t length) {

@@ -24,7 +24,7 @@ const char *find_sanitizer(const catalog *found, char **program) {
     g_autofree char *toolkit = g_path_get_dirname(BUILD_NVCC);
     g_autofree char *beside_nvcc = g_build_filename(toolkit, "compute-sanitizer", NULL);
     *program = g_find_program_in_path("compute-sanitizer");
-    if (!*program && *BUILD_NVCC) *program = g_find_program_in_path(beside_nvcc);
+    if (!*program && g_path_is_absolute(toolkit)) *program = g_find_program_in_path(beside_nvcc);
     return *program ? NULL
                     : "it is not on PATH; it comes with the CUDA toolkit, and as conda-forge's "
                       "cuda-sanitizer-api";

@@ -27,6 +27,8 @@ if(SCANBENCH_HAVE_CUDA)
   scanbench_test(sanitizer SOURCES sanitizer_test.c LIBRARIES harness LABELS sanitize
                  DEPENDS ${on_simulator} variant-blelloch variant-hillis-steele-shared-naive)
   add_test(NAME source-cuda COMMAND test-source cu)
+  scanbench_test(tutorial SOURCES manual_test.c DEPENDS ${on_simulator})
+  add_test(NAME commands-page COMMAND test-tutorial ${PROJECT_SOURCE_DIR}/docs/commands.md)
 endif()
 
 scanbench_test(property SOURCES property_test.c LIBRARIES harness DEPENDS scanbench)
