@@ -18,7 +18,7 @@ if(SCANBENCH_WERROR)
 endif()
 if(SCANBENCH_SANITIZE)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${SCANBENCH_SANITIZE};-fno-sanitize-recover=all;-g>")
-  add_link_options($<HOST_LINK:-fsanitize=${SCANBENCH_SANITIZE}>)
+  add_link_options(-fsanitize=${SCANBENCH_SANITIZE})
 endif()
 
 find_package(Threads REQUIRED)
