@@ -125,6 +125,8 @@ INLINE void scan_batches(const monoid *m, pass *p, size_t batch, output_style st
             if (p->reduces) {
                 if (offset % LINE_BYTES == 0) prefetch(soon_in, soon_at + offset);
                 p->totals = reduce_step(m, p->totals, load(p->ahead + p->at + offset));
+            } else if (style.stream && offset % LINE_BYTES == 0) {
+                prefetch(p->in, soon + offset);
             }
             x[v] = load(p->in + p->at + offset);
         }
@@ -187,6 +189,7 @@ INLINE item scan_segments(const monoid *m, const char *in, char *out, size_t byt
     const vec init = splat(init_item);
     vec carry = splat(first_carry);
     for (size_t at = 0; at < whole; at += VECTOR_BYTES) {
+        if (style.stream) prefetch(in, at + PREFETCH_BYTES);
         const vec x = load(in + at);
         store(out + at, segment_step(m, x, heads_at(heads, at), init, &carry, style.exclusive),
               style.stream);
