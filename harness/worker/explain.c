@@ -43,15 +43,16 @@ static char *hint_from_place(const session *self) {
                         "inclusive scan");
     if (verdict->first > 0 && starts_row_or_segment(self, verdict->first))
         return g_strdup("wrong from the start of a row or segment: a carry leaks into it");
-    if (to_the_end && verdict->first > tail && tail < self->tile && (!tile || tail < tile))
+    const bool only_tail = to_the_end && verdict->first > tail && tail < (tile ? tile : self->tile);
+    /* If no earlier boundary was crossed rightly, the carry is as likely at fault as the tail. */
+    if (only_tail && verdict->first != tile)
         return g_strdup_printf("only the tail is wrong, the last %" PRIu64
                                " items: look at the last, partial tile",
                                tail);
-    if (tile)
-        return g_strdup_printf("wrong from a tile's boundary on (a multiple of %" PRIu64
-                               "): look at the carry between tiles",
-                               tile);
-    return NULL;
+    if (!tile) return NULL;
+    return g_strdup_printf("wrong from a tile's boundary on (a multiple of %" PRIu64
+                           "): look at the carry between tiles%s",
+                           tile, only_tail ? ", or else only the tail is at fault" : "");
 }
 
 /* Earlier calls passed on other data, so what sets this data apart is the likely cause. */
