@@ -1,6 +1,7 @@
 /* What docs/variants.md says of the CUDA variants, shown on the simulator. */
 #include "support.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 /* The cases of one `check`. */
@@ -90,6 +91,39 @@ static void only_the_reproducible_scan_repeats_its_bits(void **state G_GNUC_UNUS
         cJSON_IsTrue(cJSON_GetObjectItem(case_of(cases, "lookback-reproducible"), "same_bits")));
 }
 
+/* A variant's row of the table of operators and features, without the marks of its notes. */
+static char *documented_row(const char *docs, const char *variant) {
+    const char *row = strstr(docs, format("\n| `%s` | yes", variant));
+    if (!row) fail_msg("docs/variants.md has no row for %s", variant);
+    g_autofree char *line = g_strndup(row + 1, strcspn(row + 1, "\n"));
+    g_autoptr(GRegex) note = g_regex_new(" \\([0-9, ]+\\)", 0, 0, NULL);
+    return g_regex_replace(note, line, -1, 0, "", 0, NULL);
+}
+
+/* `list` gives a name and traits, a summary, and then indented lines of what is supported. */
+static void the_table_in_the_docs_is_true(void **state G_GNUC_UNUSED) {
+    const char *columns[] = {"sum",  "min",       "max",  "affine",   "in-place",    "total",
+                             "init", "unaligned", "rows", "segments", "reproducible"};
+    const char *docs = read_text(SOURCE_DIR "/docs/variants.md");
+    const outcome list = run(SCANBENCH, "list");
+    assert_status(list, 0);
+    g_autoptr(GRegex) entry =
+        g_regex_new("^(\\S+) +(.*)\n .*\n((?: .*\n)+)", G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    assert_true(g_regex_match(entry, list.out, 0, &match));
+    do {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        g_autofree char *declared = g_match_info_expand_references(match, "\\2\\3", NULL);
+        g_autoptr(GString) row = g_string_new(format("| `%s` |", name));
+        for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+            const bool has = g_regex_match_simple(format("\\b%s\\b", columns[i]), declared, 0, 0);
+            g_string_append(row, has ? " yes |" : " |");
+        }
+        g_autofree char *documented = documented_row(docs, name);
+        assert_string_equal(documented, row->str);
+    } while (g_match_info_next(match, NULL));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_missing_barrier_gives_wrong_answers),
@@ -97,6 +131,7 @@ int main(void) {
         cmocka_unit_test(blelloch_has_no_bank_conflicts),
         cmocka_unit_test(the_fast_scans_do_less_work_than_cub),
         cmocka_unit_test(only_the_reproducible_scan_repeats_its_bits),
+        cmocka_unit_test(the_table_in_the_docs_is_true),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
