@@ -141,29 +141,29 @@ static void send_provisional(const worker *self, cJSON *result) {
     cJSON_DeleteItemFromObject(result, "provisional");
 }
 
-static void add_hint(cJSON *result, const char *hint) {
-    const char *earlier = json_text(result, "hint");
-    json_set_text(result, "hint", "%s%s%s", hint, *earlier ? "; " : "", earlier);
-}
-
-/* Makes the failed call again, twice and each time on a new workspace, to see what it depends on.
- */
+/* Makes the failed call again, each time on a new workspace, to see what it depends on. */
 static void diagnose(session *self) {
     cJSON *result = self->result;
-    const unsigned calls = self->calls;
-    const uint64_t digest = self->digest;
+    const bool first_call = self->calls == 1;
     trial again = self->trial;
     again.fresh = true;
     g_autoptr(cJSON) ignored = cJSON_CreateObject();
     self->result = ignored;
+    self->wants_digest = true;
     const bool right_when_fresh = session_try(self, &again);
-    const uint64_t fresh_digest = self->digest;
-    session_try(self, &again);
+    const uint64_t digest = self->digest;
+    bool varies = first_call && right_when_fresh;
+    for (int repeat = 0; repeat < 2 && !varies; repeat++) {
+        const bool right = session_try(self, &again);
+        /* Right sums that round may differ in their bits. */
+        varies = again.input.pattern == REF_ZERO_MEAN ? right != right_when_fresh
+                                                      : self->digest != digest;
+    }
     self->result = result;
 
-    if (again.input.pattern == REF_ZERO_MEAN && !right_when_fresh) return;
-    if (self->digest != fresh_digest || (calls == 1 && digest != fresh_digest))
-        add_hint(result, "different on each run, as from a race: try `scanbench race`");
+    if (varies)
+        json_set_text(result, "hint",
+                      "different on each run, as from a race: try `scanbench race`");
     else if (right_when_fresh)
         json_set_text(result, "hint",
                       "right on a new workspace: something left by an earlier call is at fault");
@@ -185,7 +185,9 @@ static void run_session(const worker *self, const job *task, cJSON *result) {
                               json_text(result, "reason"));
             if (!still_right && !known_faulty) forget_times(result);
         }
-        if (task->shrink && current.verdict.wrong && task->kind == TASK_CHECK) {
+        if (on_show && self->variant.known_finding)
+            json_set_text(result, "hint", "`scanbench race` shows the fault");
+        if (task->shrink && current.verdict.wrong) {
             send_provisional(self, result);
             diagnose(&current);
         }

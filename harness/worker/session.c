@@ -80,6 +80,7 @@ bool session_open(session *self, const worker *owner, const job *task, cJSON *re
     if (unsupported) return fail_case(result, "skipped", "%.500s", unsupported);
 
     self->tile = tile_of(owner, task);
+    self->wants_digest = task->kind == TASK_CHECK;
     const size_t item_bytes = sb_item_bytes(&self->call), bytes = task->count * item_bytes;
     /* Seeded rows and segments are known only with the first trial, and so is the workspace. */
     const bool known = !(task->features & (SB_ROWS | SB_SEGMENTS)) && variant->workspace_bytes;

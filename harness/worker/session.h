@@ -32,7 +32,8 @@ typedef struct session {
 
     sbsim_counters counters; /* of the last call */
     ref_verdict verdict;     /* on its output */
-    uint64_t digest;         /* of its output's bits */
+    uint64_t digest;         /* of its output's bits, if wanted */
+    bool wants_digest;
 } session;
 
 bool session_open(session *self, const worker *owner, const job *task, cJSON *result);

@@ -50,8 +50,7 @@ static uint64_t digest_of(const uint32_t *words, size_t bytes) {
 
 /* Takes in output that has just been downloaded, from that byte on. */
 static void keep_output(session *self, const void *output, uint64_t offset, size_t bytes) {
-    if (self->job->kind == TASK_CHECK)
-        self->digest = ref_random(self->digest, digest_of(output, bytes));
+    if (self->wants_digest) self->digest = ref_random(self->digest, digest_of(output, bytes));
     if (self->job->output.fd &&
         pwrite(self->job->output.fd, output, bytes, (off_t)offset) != (ssize_t)bytes)
         refuse("cannot keep the output: %s", g_strerror(errno));
