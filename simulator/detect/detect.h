@@ -24,7 +24,7 @@ void detect_host_fill(timeline *, allocation *target, uint64_t to, uint64_t size
  * the others before they change anything. */
 void detect_load(const memory_access *);
 void detect_store(const memory_access *);
-void detect_atomic(const memory_access *, unsigned lane, bool changes);
+void detect_atomic(const memory_access *, unsigned lane);
 
 /* Synchronisation. A collective is seen before it writes its results. */
 void detect_fence(warp *, const instruction *, lane_mask);

@@ -134,7 +134,7 @@ static void update_lane(const memory_access *a, unsigned lane) {
         atomic_result(in->mode, in->type, old, lane_value(a->warp, in->src[1], lane),
                       lane_value(a->warp, in->src[2], lane));
     const bool changed = (old ^ new) & type_infos[in->type].mask;
-    if (a->warp->order) detect_atomic(a, lane, changed);
+    if (a->warp->order) detect_atomic(a, lane);
     memcpy(at, &new, a->size);
     if (in->dst[0].is_register) result_row(a->warp, in->dst[0])->lane[lane] = old;
     note_change(a, changed);

@@ -15,11 +15,10 @@ static mbarrier *mbarrier_at(const block *b, uint32_t offset) {
 }
 
 uint32_t find_mbarrier(warp *w, const instruction *in, unsigned lane, uint64_t address) {
-    const bool tests = in->op == OP_MBARRIER && in->mode >= MBARRIER_TEST;
     const bool creates = in->op == OP_MBARRIER && in->mode <= MBARRIER_INVALIDATE;
     memory_access a = {
         .warp = w, .in = in, .size = sizeof(mbarrier), .alignment = sizeof(mbarrier)};
-    a.kind = creates ? ACCESS_WRITE : tests ? ACCESS_READ : ACCESS_UPDATE;
+    a.kind = creates ? ACCESS_WRITE : ACCESS_READ;
     row addresses;
     fill_row(&addresses, address);
     resolve_access(&a, &addresses, lane_bit(lane));

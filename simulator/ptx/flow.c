@@ -106,6 +106,24 @@ static void mark_loops(flow_graph *graph) {
     }
 }
 
+/* Follows the value through the next few instructions. */
+static bool feeds_branch(const instruction *load, const instruction *end) {
+    enum { REACH = 16 };
+    uint32_t holders[REACH + 1] = {load->dst[0].index};
+    unsigned count = 1;
+    for (const instruction *in = load + 1; in < end && in <= load + REACH; in++) {
+        bool derived = false;
+        for (unsigned i = 0; i < count; i++) {
+            if (in->guard.is_register && in->guard.index == holders[i]) return true;
+            for (const operand *o = in->src; o < in->src + MAX_SOURCES; o++)
+                derived |= o->is_register && o->index == holders[i];
+        }
+        if (derived && in->op != OP_LOAD && in->dst[0].is_register)
+            holders[count++] = in->dst[0].index;
+    }
+    return false;
+}
+
 static int deepest_first(gconstpointer left, gconstpointer right, void *unused G_GNUC_UNUSED) {
     const basic_block *a = left, *b = right;
     if (a->depth != b->depth) return a->depth > b->depth ? -1 : 1;
@@ -115,6 +133,8 @@ static int deepest_first(gconstpointer left, gconstpointer right, void *unused G
 static uint32_t rank_block(const flow_graph *graph, const basic_block *b, uint32_t rank) {
     for (instruction *in = b->first; in <= b->last; in++) {
         in->rank = rank++;
+        in->feeds_branch = in->op == OP_LOAD && in->is_volatile &&
+                           feeds_branch(in, graph->blocks[graph->count - 1].last);
         in->in_loop = b->depth || !graph->is_kernel; /* a caller may loop */
     }
     return rank;

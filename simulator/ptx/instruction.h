@@ -169,6 +169,7 @@ struct instruction {
     bool aligned : 1;      /* a barrier that all threads must reach at one instruction */
     bool moves_bits : 1;   /* each bit of the result depends on few bits of the sources */
     bool result_used : 1;  /* some instruction reads dst[0] */
+    bool feeds_branch : 1; /* a volatile load whose value is soon tested */
     bool in_loop : 1;
     bool in_wait_loop : 1; /* its innermost loop stores nothing and has no barrier */
     uint32_t options;      /* see isa/isa.h */

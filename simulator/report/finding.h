@@ -26,6 +26,7 @@ typedef struct witness {
     extent block, thread;
     uint64_t size; /* of an access, else 0 */
     const char *note;
+    bool earlier; /* the first access of a race */
 } witness;
 
 typedef struct place {

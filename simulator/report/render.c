@@ -54,7 +54,10 @@ static void add_lines(GString *report, cJSON *locations, const witness *who) {
 }
 
 static void add_witness(GString *report, cJSON *locations, const witness *who) {
-    g_string_append_printf(report, "  %c%s", g_ascii_toupper(who->access[0]), who->access + 1);
+    if (who->earlier)
+        g_string_append_printf(report, "  Earlier %s", who->access);
+    else
+        g_string_append_printf(report, "  %c%s", g_ascii_toupper(who->access[0]), who->access + 1);
     if (who->size)
         g_string_append_printf(report, " of %" PRIu64 " byte%s", who->size,
                                who->size == 1 ? "" : "s");

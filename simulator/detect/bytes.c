@@ -1,0 +1,260 @@
+/* Definedness in memory. */
+#include "detect/defined.h"
+#include "detect/detect.h"
+#include "detect/history.h"
+#include "exec/witness.h"
+
+typedef struct definedness {
+    uint8_t *bits;   /* set where the memory's bits are defined */
+    origin *origins; /* for each word; NULL until a kernel stores an undefined value */
+} definedness;
+
+/* Pinned and managed allocations that this launch has stored undefined values in. */
+static GSList *exposed;
+
+static uint64_t origin_bytes(const storage *s) {
+    return round_up(s->size, WORD_BYTES);
+}
+
+static definedness *definedness_of(storage *s) {
+    if (s->definedness) return s->definedness;
+    s->definedness = g_new0(definedness, 1);
+    s->definedness->bits = shadow_allocate(s->size);
+    return s->definedness;
+}
+
+void bytes_forget(storage *s) {
+    definedness *d = g_steal_pointer(&s->definedness);
+    if (!d) return;
+    shadow_free(d->bits, s->size);
+    shadow_free(d->origins, origin_bytes(s));
+    g_free(d);
+}
+
+/* Memory that starts defined is not tracked until it has to be. */
+static bool is_all_defined(const allocation *a) {
+    return a->kind != MEMORY_DEVICE && !a->storage.definedness;
+}
+
+static bool is_untracked(const memory_access *a) {
+    return a->space == SPACE_PARAM || (a->allocation && is_all_defined(a->allocation));
+}
+
+static void start_tracking(allocation *a) {
+    if (!a || !is_all_defined(a)) return;
+    bytes_set(&a->storage, 0, a->storage.size, true);
+    if (host_can_access(a)) exposed = g_slist_prepend(exposed, a);
+}
+
+void bytes_set(storage *s, uint64_t offset, uint64_t size, bool defined) {
+    definedness *d = definedness_of(s);
+    memset(d->bits + offset, defined ? 0xff : 0, size);
+    if (!defined && d->origins)
+        memset(d->origins + offset / WORD_BYTES, 0, round_up(size, WORD_BYTES));
+}
+
+static origin origin_at(const definedness *d, uint64_t offset) {
+    return d->origins ? d->origins[offset / WORD_BYTES] : 0;
+}
+
+static void set_origin(storage *s, uint64_t offset, origin from) {
+    definedness *d = s->definedness;
+    if (!d->origins && !from) return;
+    if (!d->origins) d->origins = shadow_allocate(origin_bytes(s));
+    d->origins[offset / WORD_BYTES] = from;
+}
+
+INLINE uint64_t undefined_bits(const uint8_t *bits, unsigned size) {
+    uint64_t defined = UINT64_MAX;
+    memcpy(&defined, bits, size);
+    return ~defined;
+}
+
+static bool is_defined(const uint8_t *bits, uint64_t size) {
+    return !size || (bits[0] == 0xff && memcmp(bits, bits + 1, size - 1) == 0);
+}
+
+static undefined_value read_state(const memory_access *a, unsigned lane, uint64_t offset,
+                                  unsigned size) {
+    const definedness *d = definedness_of(a->storage);
+    undefined_value value = {.bits = undefined_bits(d->bits + offset, size)};
+    if (!value.bits) return value;
+    offset += __builtin_ctzll(value.bits) / 8;
+    value.from = origin_at(d, offset) & ~ORIGIN_PADDING;
+    if (!value.from) value.from = origin_of_access(a, lane, offset);
+    return value;
+}
+
+static void write_state(storage *s, uint64_t offset, unsigned size, undefined_value value) {
+    const uint64_t defined = ~value.bits;
+    memcpy(definedness_of(s)->bits + offset, &defined, size);
+    for (unsigned i = 0; i < size; i++)
+        if (value.bits >> 8 * i & 0xff) set_origin(s, offset + i, value.from);
+}
+
+INLINE bool all_lanes_defined(const memory_access *a, const uint8_t *bits, unsigned size) {
+    uint64_t undefined = 0;
+    FOR_LANES(l, a->lanes) undefined |= undefined_bits(bits + a->offset.lane[l], size);
+    return !undefined;
+}
+
+/* The switches here and in define_lanes give each loop a constant size. */
+static bool is_access_defined(const memory_access *a) {
+    const uint8_t *bits = definedness_of(a->storage)->bits;
+    switch (a->size) {
+    case 1: return all_lanes_defined(a, bits, 1);
+    case 2: return all_lanes_defined(a, bits, 2);
+    case 4: return all_lanes_defined(a, bits, 4);
+    default:
+        for (unsigned at = 0; at < a->size; at += 8)
+            if (!all_lanes_defined(a, bits + at, 8)) return false;
+        return true;
+    }
+}
+
+static void define_lanes(const memory_access *a, lane_mask lanes) {
+    uint8_t *bits = definedness_of(a->storage)->bits;
+    switch (a->size) {
+    case 4: FOR_LANES(l, lanes) memset(bits + a->offset.lane[l], 0xff, 4); break;
+    case 8: FOR_LANES(l, lanes) memset(bits + a->offset.lane[l], 0xff, 8); break;
+    case 16: FOR_LANES(l, lanes) memset(bits + a->offset.lane[l], 0xff, 16); break;
+    default: FOR_LANES(l, lanes) memset(bits + a->offset.lane[l], 0xff, a->size);
+    }
+}
+
+void bytes_load(const memory_access *a) {
+    const instruction *in = a->in;
+    if (is_untracked(a) || is_access_defined(a)) {
+        detect_results_defined(a->warp, in, a->lanes);
+        return;
+    }
+    const unsigned size = type_bytes(in->type);
+    FOR_LANES(l, a->lanes) {
+        for (unsigned i = 0; i < in->width; i++) {
+            undefined_value value = read_state(a, l, a->offset.lane[l] + i * size, size);
+            value.bits = extend(type_infos[in->type], value.bits);
+            set_register_state(a->warp, in->dst[i], l, value);
+        }
+    }
+}
+
+/* Compilers copy padding along with a neighbouring member, in narrow pieces, or from no register.
+ */
+static void store_lane(const memory_access *a, unsigned lane) {
+    const instruction *in = a->in;
+    const unsigned size = type_bytes(in->type);
+    undefined_value values[MAX_RESULTS];
+    bool like_padding = size < WORD_BYTES;
+    for (unsigned i = 0; i < in->width; i++) {
+        values[i] = register_state(a->warp, in->src[1 + i], lane);
+        like_padding |= (~values[i].bits & low_bits(8 * size)) != 0;
+    }
+    for (unsigned i = 0; i < in->width; i++) {
+        if (!(values[i].from & ORIGIN_COMPUTED) &&
+            (like_padding || values[i].from == ORIGIN_UNSET_REGISTER))
+            values[i].from |= ORIGIN_PADDING;
+        /* An unset register has no place of its own to report, so the store stands in. */
+        if (values[i].from == (ORIGIN_UNSET_REGISTER | ORIGIN_COMPUTED) && a->space == SPACE_GLOBAL)
+            values[i].from = origin_of_access(a, lane, a->offset.lane[lane]) | ORIGIN_COMPUTED;
+        write_state(a->storage, a->offset.lane[lane] + i * size, size, values[i]);
+    }
+}
+
+void bytes_store(const memory_access *a) {
+    lane_mask tainted = 0;
+    for (unsigned i = 0; i < a->in->width; i++)
+        tainted |= undefined_lanes(a->warp, a->in->src[1 + i]) & a->lanes;
+    if (tainted) start_tracking(a->allocation);
+    if (is_untracked(a)) return;
+    define_lanes(a, a->lanes & ~tainted);
+    FOR_LANES(l, tainted) store_lane(a, l);
+}
+
+void bytes_atomic(const memory_access *a, unsigned lane) {
+    const uint64_t offset = a->offset.lane[lane];
+    const undefined_value old =
+        is_untracked(a) ? (undefined_value){0} : read_state(a, lane, offset, a->size);
+    undefined_value new = register_state(a->warp, a->in->src[1], lane);
+    if (!new.bits) new = register_state(a->warp, a->in->src[2], lane);
+    if (a->in->mode != ATOMIC_EXCH && (old.bits || new.bits))
+        new = (undefined_value){UINT64_MAX, (old.bits ? old.from : new.from) | ORIGIN_COMPUTED};
+    set_register_state(a->warp, a->in->dst[0], lane, old);
+    if (new.bits) start_tracking(a->allocation);
+    if (!is_untracked(a)) write_state(a->storage, offset, a->size, new);
+}
+
+void bytes_require(const memory_access *a, unsigned lane) {
+    const undefined_value value = read_state(a, lane, a->offset.lane[lane], a->size);
+    if (value.bits)
+        report_undefined(value.from,
+                         thread_witness(a->warp->block, thread_of(a->warp, lane), a->in, "use"),
+                         "is used as an mbarrier");
+}
+
+static void copy_state(storage *target, uint64_t to, storage *source, uint64_t from,
+                       uint64_t size) {
+    const definedness *old = definedness_of(source);
+    uint8_t *bits = definedness_of(target)->bits + to;
+    memmove(bits, old->bits + from, size);
+    if ((!old->origins && !target->definedness->origins) || is_defined(bits, size)) return;
+    for (uint64_t i = 0; i < size; i++)
+        if (bits[i] != 0xff) set_origin(target, to + i, origin_at(old, from + i));
+}
+
+void detect_local_copy(warp *w, uint64_t to, uint64_t from, uint64_t size) {
+    copy_state(&w->local, to, &w->local, from, size);
+}
+
+void detect_local_defined(warp *w, uint64_t offset, uint64_t size) {
+    bytes_set(&w->local, offset, size, true);
+}
+
+void bytes_transfer(const memory_access *to, const memory_access *from, lane_mask lanes) {
+    if (!is_untracked(to)) define_lanes(to, lanes);
+    if (!from->size || is_untracked(from)) return;
+    FOR_LANES(l, lanes) {
+        const uint64_t source = from->offset.lane[l], target = to->offset.lane[l];
+        if (is_defined(definedness_of(from->storage)->bits + source, from->size)) continue;
+        start_tracking(to->allocation);
+        for (uint64_t i = 0; i < from->size; i++)
+            write_state(to->storage, target + i, 1, read_state(from, l, source + i, 1));
+    }
+}
+
+/* Memory that nothing has written is not reported: programs copy back buffers that are part full.
+ */
+static void show_to_host(const allocation *a, uint64_t offset, uint64_t size) {
+    const definedness *d = a->storage.definedness;
+    if (!d || !d->origins || is_defined(d->bits + offset, size)) return;
+    origin last = 0;
+    for (uint64_t at = offset; at < offset + size; at++) {
+        const origin from = origin_at(d, at);
+        if (d->bits[at] == 0xff || !from || from & ORIGIN_PADDING || from == last) continue;
+        const place where = global_place(allocation_base(a) + at);
+        g_autofree char *use = g_strdup_printf(
+            "reaches the host at offset %" G_GINT64_FORMAT " of '%s'", where.offset, where.buffer);
+        report_undefined(last = from, (witness){0}, use);
+    }
+}
+
+void bytes_host_copy(allocation *target, uint64_t to, allocation *source, uint64_t from,
+                     uint64_t size) {
+    const bool defined = !source || is_all_defined(source);
+    if (!target || host_can_access(target)) {
+        if (!defined) show_to_host(source, from, size);
+    } else if (!defined) {
+        start_tracking(target);
+        copy_state(&target->storage, to, &source->storage, from, size);
+    } else if (!is_all_defined(target)) {
+        bytes_set(&target->storage, to, size, true);
+    }
+}
+
+void bytes_end_launch(void) {
+    for (const GSList *item = exposed; item; item = item->next) {
+        allocation *a = item->data;
+        show_to_host(a, 0, a->storage.size);
+        bytes_forget(&a->storage);
+    }
+    g_clear_slist(&exposed, NULL);
+}

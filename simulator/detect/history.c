@@ -1,0 +1,81 @@
+#include "detect/history.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "base/session.h"
+
+enum { MAPPED_FROM = 4 << 20, CHUNK_BYTES = 32 << 10 };
+
+void *shadow_allocate(uint64_t size) {
+    if (size < MAPPED_FROM) return g_malloc0(MAX(size, 1));
+    void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (bytes == MAP_FAILED) {
+        session_error("no memory for the detector: %s", g_strerror(errno));
+        _Exit(2);
+    }
+    madvise(bytes, size, MADV_HUGEPAGE);
+    return bytes;
+}
+
+void shadow_free(void *bytes, uint64_t size) {
+    if (size < MAPPED_FROM)
+        g_free(bytes);
+    else if (bytes)
+        munmap(bytes, size);
+}
+
+history *history_of(storage *s) {
+    if (s->history) return s->history;
+    s->history = g_new0(history, 1);
+    s->history->word_count = (s->size + WORD_BYTES - 1) / WORD_BYTES;
+    s->history->host_accesses = g_array_new(false, false, sizeof(host_access));
+    return s->history;
+}
+
+void history_free(history *h) {
+    shadow_free(h->reads, h->word_count * sizeof(cell));
+    shadow_free(h->writes, h->word_count * sizeof(cell));
+    g_array_unref(h->host_accesses);
+    if (h->signals) g_hash_table_destroy(h->signals);
+    g_slist_free_full(h->chunks, g_free);
+    g_free(h);
+}
+
+cell *history_cells(history *h, bool writes) {
+    cell **cells = writes ? &h->writes : &h->reads;
+    if (!*cells) *cells = shadow_allocate(h->word_count * sizeof(cell));
+    return *cells;
+}
+
+/* A word keeps its list, and lists only double, so chunks that are freed together waste little. */
+static void spill(history *h, cell *c, unsigned capacity) {
+    const size_t size = sizeof(record_list) + capacity * sizeof(record);
+    if (!h->chunks || h->chunk_used + size > CHUNK_BYTES) {
+        h->chunks = g_slist_prepend(h->chunks, g_malloc(CHUNK_BYTES));
+        h->chunk_used = 0;
+    }
+    record_list *list = (record_list *)((char *)h->chunks->data + h->chunk_used);
+    h->chunk_used += size;
+    *list = (record_list){.count = cell_count(c), .capacity = capacity};
+    memcpy(list->items, cell_records(c), list->count * sizeof(record));
+    c->marker = SPILLED;
+    c->list = list;
+}
+
+void cell_append(history *h, cell *c, const record *r, unsigned limit) {
+    const unsigned count = cell_count(c);
+    if (!is_spilled(c) && !count) {
+        c->only = *r;
+        return;
+    }
+    if (count >= limit) {
+        record *victim = &c->list->items[random_below(&session.detector, count)];
+        *victim = c->list->items[--c->list->count];
+        c->list->overflowed = true;
+    } else if (!is_spilled(c) || count == c->list->capacity) {
+        spill(h, c, 2 * count);
+    }
+    c->list->items[c->list->count++] = *r;
+}

@@ -1,0 +1,315 @@
+#include "detect/order.h"
+
+#include "detect/detect.h"
+#include "detect/task.h"
+
+/* Whose stamps a clock's entry counts: a thread's, a warp's, a block's, or an mbarrier's copies'.
+ */
+enum { WARP_AGENT = MAX_BLOCK_THREADS, BLOCK_AGENT = WARP_AGENT + MAX_BLOCK_WARPS, MBARRIER_AGENT };
+
+typedef struct mbarrier_order {
+    vclock *arrivals; /* of all phases so far */
+    vclock *completed;
+} mbarrier_order;
+
+static uint64_t key(uint32_t serial, uint32_t agent) {
+    return (uint64_t)serial << 16 | agent;
+}
+
+static uint64_t mbarrier_key(uint32_t serial, uint32_t offset) {
+    return key(serial, MBARRIER_AGENT + offset / sizeof(uint64_t));
+}
+
+static void clear_moment(moment *m) {
+    vclock_assign(&m->warp_known, NULL);
+    vclock_assign(&m->own_known, NULL);
+    vclock_assign(&m->as_clock, NULL);
+    m->own_stamp = 0;
+}
+
+void order_begin_block(block *b) {
+    const unsigned warps = b->launch->warp_count;
+    if (!b->order) b->order = g_malloc0(sizeof *b->order + warps * sizeof(warp_order));
+    *b->order = (block_order){.serial = task_next_serial(), .now = 1};
+    for (unsigned i = 0; i < warps; i++) {
+        warp_order *o = b->warps[i].order = &b->order->warps[i];
+        *o = (warp_order){.lanes = o->lanes};
+    }
+}
+
+void order_end_block(block *b) {
+    for (warp_order *o = b->order->warps; o < b->order->warps + b->launch->warp_count; o++) {
+        vclock_assign(&o->known, NULL);
+        FOR_LANES(l, o->in_use) {
+            lane_order *own = &o->lanes[l];
+            vclock_assign(&own->known, NULL);
+            for (unsigned scope = 0; scope <= SCOPE_DEVICE; scope++)
+                vclock_assign(&own->seen[scope].clock, NULL);
+            for (unsigned kind = 0; kind < FENCE_KINDS; kind++) clear_moment(&own->fences[kind]);
+        }
+    }
+    for (unsigned i = 0; i < BLOCK_BARRIERS; i++) vclock_assign(&b->order->arrivals[i], NULL);
+    g_clear_pointer(&b->order->mbarriers, g_hash_table_destroy);
+}
+
+void order_free_block(block *b) {
+    for (unsigned i = 0; i < b->launch->warp_count; i++) g_free(b->order->warps[i].lanes);
+    g_clear_pointer(&b->order, g_free);
+}
+
+uint32_t next_stamp(block *b) {
+    if (++b->order->now != INT32_MAX) return b->order->now;
+    session_error("a block has synchronised more often than the detector can count");
+    abort_launch(b->launch, LAUNCH_UNSUPPORTED);
+}
+
+lane_order *lane_order_of(warp *w, unsigned lane) {
+    if (!w->order->lanes) w->order->lanes = g_new0(lane_order, WARP_SIZE);
+    w->order->in_use |= lane_bit(lane);
+    return &w->order->lanes[lane];
+}
+
+static vclock *own_clock(const warp *w, unsigned lane) {
+    return has_lane(w->order->informed, lane) ? w->order->lanes[lane].known : NULL;
+}
+
+/* Those of `lanes` that the clock does not cover. */
+static lane_mask beyond_clock(const vclock *c, const record *r, lane_mask lanes) {
+    if (!c || !lanes) return lanes;
+    if (r->state == RECORD_SIGNALLED)
+        return r->stamp < vclock_get(c, mbarrier_key(r->block, r->lanes / WARP_SIZE)) ? 0 : lanes;
+    if (r->stamp < vclock_get(c, key(r->block, BLOCK_AGENT)) ||
+        r->stamp < vclock_get(c, key(r->block, WARP_AGENT + r->warp)))
+        return 0;
+    FOR_LANES(l, lanes)
+    if (r->stamp < vclock_get(c, key(r->block, r->warp * WARP_SIZE + l))) lanes &= ~lane_bit(l);
+    return lanes;
+}
+
+bool clock_covers(const vclock *c, const record *r) {
+    return r->state != RECORD_PENDING && !beyond_clock(c, r, record_lanes(r));
+}
+
+/* The lanes of the record that a moment of the threads `own` of the warp does not cover. */
+INLINE lane_mask beyond_moment(const warp *w, lane_mask own, const moment *m, const record *r) {
+    const block_order *b = w->block->order;
+    lane_mask lanes = record_lanes(r);
+    if (r->block < task_start && task_precedes(r->block)) return 0;
+    if (r->state == RECORD_PENDING) return lanes;
+    if (r->block == b->serial && r->state != RECORD_SIGNALLED) {
+        const bool same_warp = r->warp == w->index;
+        if (same_warp && r->stamp < m->own_stamp) lanes &= ~own;
+        if (r->stamp < (same_warp ? m->warp_stamp : m->block_stamp)) {
+            const warp_order *theirs = &b->warps[r->warp];
+            lanes &= theirs->orphans;
+            FOR_LANES(l, lanes) if (r->stamp < theirs->exit_stamps[l]) lanes &= ~lane_bit(l);
+        }
+    }
+    return beyond_clock(m->own_known, r, beyond_clock(m->warp_known, r, lanes));
+}
+
+/* It borrows its clocks. */
+INLINE moment present(const warp *w, vclock *own_known) {
+    return (moment){UINT32_MAX, w->order->barrier_stamp, w->block->order->barrier_stamp,
+                    w->order->known, .own_known = own_known};
+}
+
+lane_mask unordered_lanes(const warp *w, unsigned lane, const record *r) {
+    const moment now = present(w, own_clock(w, lane));
+    return beyond_moment(w, lane_bit(lane), &now, r);
+}
+
+bool precedes_warp(const warp *w, const record *r) {
+    const moment now = present(w, NULL);
+    return !beyond_moment(w, 0, &now, r);
+}
+
+bool precedes_fence(const warp *w, unsigned lane, unsigned kind, const record *r) {
+    if (!has_lane(w->order->in_use, lane)) return false;
+    const moment *fence = &w->order->lanes[lane].fences[kind];
+    return fence->own_stamp && !beyond_moment(w, lane_bit(lane), fence, r);
+}
+
+static void add_barriers(const warp *w, const moment *m, vclock **into) {
+    const uint32_t serial = w->block->order->serial;
+    vclock_join(into, m->warp_known);
+    vclock_raise(into, key(serial, BLOCK_AGENT), m->block_stamp);
+    if (m->warp_stamp > m->block_stamp)
+        vclock_raise(into, key(serial, WARP_AGENT + w->index), m->warp_stamp);
+}
+
+void release_now(warp *w, lane_mask lanes, vclock **into) {
+    const uint32_t serial = w->block->order->serial, stamp = next_stamp(w->block);
+    moment now = present(w, NULL);
+    FOR_LANES(l, lanes & w->order->informed) vclock_join(into, own_clock(w, l));
+    if (lanes == w->live && !w->order->orphans)
+        now.warp_stamp = stamp;
+    else
+        FOR_LANES(l, lanes & w->order->touched)
+        vclock_raise(into, key(serial, thread_of(w, l)), stamp);
+    add_barriers(w, &now, into);
+}
+
+vclock *released_by_fence(warp *w, unsigned lane, memory_scope scope) {
+    if (!has_lane(w->order->in_use, lane)) return NULL;
+    moment *fences = w->order->lanes[lane].fences, *m = &fences[scope];
+    if (m->own_stamp == fences[SCOPE_DEVICE].own_stamp) m = &fences[SCOPE_DEVICE];
+    if (m->own_stamp && !m->as_clock) {
+        vclock_assign(&m->as_clock, m->own_known);
+        add_barriers(w, m, &m->as_clock);
+        vclock_raise(&m->as_clock, key(w->block->order->serial, thread_of(w, lane)), m->own_stamp);
+    }
+    return m->as_clock;
+}
+
+void acquire(warp *w, lane_mask lanes, vclock *released) {
+    if (!released) return;
+    if (lanes == w->live) {
+        vclock_join(&w->order->known, released);
+        return;
+    }
+    FOR_LANES(l, lanes) vclock_join(&lane_order_of(w, l)->known, released);
+    w->order->informed |= lanes;
+}
+
+static void remember(warp *w, unsigned lane, unsigned kind, uint32_t stamp) {
+    moment *m = &lane_order_of(w, lane)->fences[kind];
+    m->own_stamp = stamp;
+    m->warp_stamp = w->order->barrier_stamp;
+    m->block_stamp = w->block->order->barrier_stamp;
+    vclock_assign(&m->warp_known, w->order->known);
+    vclock_assign(&m->own_known, own_clock(w, lane));
+    vclock_assign(&m->as_clock, NULL);
+}
+
+/* fence.sc counts as acq_rel: its further edges depend on the schedule, and would hide races. */
+void order_fence(warp *w, const instruction *in, lane_mask lanes) {
+    const uint32_t stamp = next_stamp(w->block);
+    FOR_LANES(l, lanes) {
+        if (in->op == OP_PROXY_FENCE) {
+            remember(w, l, PROXY_FENCE, stamp);
+            continue;
+        }
+        unacquired *seen = lane_order_of(w, l)->seen;
+        for (unsigned scope = 0; scope <= in->scope && order_includes(in->order, ORDER_ACQUIRE);
+             scope++) {
+            acquire(w, lane_bit(l), seen[scope].clock);
+            vclock_assign(&seen[scope].clock, NULL);
+        }
+        for (unsigned scope = 0; scope <= in->scope && order_includes(in->order, ORDER_RELEASE);
+             scope++)
+            remember(w, l, scope, stamp);
+    }
+}
+
+static void synchronise_warp(warp *w, uint32_t stamp) {
+    warp_order *o = w->order;
+    o->barrier_stamp = stamp;
+    if (!o->orphans) o->sure_stamp = stamp;
+    const vclock *last = NULL;
+    FOR_LANES(l, o->informed & w->live) {
+        if (o->lanes[l].known != last) vclock_join(&o->known, o->lanes[l].known);
+        last = o->lanes[l].known;
+    }
+    FOR_LANES(l, o->informed) vclock_assign(&o->lanes[l].known, NULL);
+    o->informed = 0;
+}
+
+void order_warp_barrier(warp *w, lane_mask lanes) {
+    if (lanes == w->live) {
+        synchronise_warp(w, next_stamp(w->block));
+        return;
+    }
+    vclock *shared = NULL;
+    release_now(w, lanes, &shared);
+    FOR_LANES(l, lanes) vclock_assign(&lane_order_of(w, l)->known, shared);
+    w->order->informed |= lanes;
+    vclock_assign(&shared, NULL);
+}
+
+void detect_barrier_arrive(warp *w, unsigned number) {
+    release_now(w, w->live, &w->block->order->arrivals[number]);
+}
+
+void detect_barrier_complete(block *b, unsigned number, uint32_t waiting_warps) {
+    block_order *o = b->order;
+    const bool whole_block = waiting_warps == b->live_warps;
+    const uint32_t stamp = next_stamp(b);
+    FOR_LANES(index, waiting_warps) {
+        warp *w = &b->warps[index];
+        synchronise_warp(w, stamp);
+        if (whole_block)
+            vclock_join(&o->arrivals[number], w->order->known);
+        else
+            detect_barrier_arrive(w, number);
+    }
+    FOR_LANES(index, waiting_warps) {
+        vclock_assign(&o->warps[index].known, o->arrivals[number]);
+        if (whole_block) o->warps[index].touched = 0;
+    }
+    vclock_assign(&o->arrivals[number], NULL);
+    if (whole_block) o->barrier_stamp = stamp;
+    if (whole_block && !o->has_orphans) o->sure_stamp = stamp;
+}
+
+/* A thread that exits counts as having arrived at later barriers, but they do not order it. Lanes
+ * that stay can still pass on what a warp barrier told them. */
+void detect_exit(warp *w, lane_mask lanes) {
+    warp_order *o = w->order;
+    const uint32_t covered = lanes == w->live ? w->block->order->barrier_stamp : o->barrier_stamp;
+    FOR_LANES(l, lanes & o->touched) o->exit_stamps[l] = covered;
+    o->orphans |= lanes & o->touched;
+    w->block->order->has_orphans |= o->orphans != 0;
+}
+
+static void free_mbarrier(void *data) {
+    mbarrier_order *m = data;
+    vclock_assign(&m->arrivals, NULL);
+    vclock_assign(&m->completed, NULL);
+    g_free(m);
+}
+
+static mbarrier_order *mbarrier_of(block *b, uint32_t offset) {
+    GHashTable **table = &b->order->mbarriers;
+    if (!*table) *table = g_hash_table_new_full(NULL, NULL, NULL, free_mbarrier);
+    mbarrier_order *m = g_hash_table_lookup(*table, GUINT_TO_POINTER(offset));
+    if (!m) g_hash_table_insert(*table, GUINT_TO_POINTER(offset), m = g_new0(mbarrier_order, 1));
+    return m;
+}
+
+void order_forget_mbarrier(block *b, uint32_t mbarrier) {
+    if (b->order->mbarriers) g_hash_table_remove(b->order->mbarriers, GUINT_TO_POINTER(mbarrier));
+}
+
+uint32_t order_copy_signalled(block *b, uint32_t mbarrier) {
+    const uint32_t stamp = next_stamp(b);
+    vclock_raise(&mbarrier_of(b, mbarrier)->arrivals, mbarrier_key(b->order->serial, mbarrier),
+                 stamp);
+    return stamp - 1;
+}
+
+void detect_mbarrier_arrive(warp *w, const instruction *in, lane_mask lanes, uint32_t mbarrier) {
+    vclock **arrivals = &mbarrier_of(w->block, mbarrier)->arrivals;
+    if (order_includes(in->order, ORDER_RELEASE))
+        release_now(w, lanes, arrivals);
+    else
+        FOR_LANES(l, lanes) vclock_join(arrivals, released_by_fence(w, l, SCOPE_BLOCK));
+}
+
+void detect_mbarrier_phase(block *b, uint32_t mbarrier) {
+    mbarrier_order *m = mbarrier_of(b, mbarrier);
+    vclock_assign(&m->completed, m->arrivals);
+}
+
+void detect_mbarrier_wait(warp *w, const instruction *in, lane_mask lanes, uint32_t mbarrier) {
+    vclock *completed = mbarrier_of(w->block, mbarrier)->completed;
+    if (order_includes(in->order, ORDER_ACQUIRE)) {
+        acquire(w, lanes, completed);
+        return;
+    }
+    FOR_LANES(l, lanes) {
+        unacquired *seen = &lane_order_of(w, l)->seen[SCOPE_BLOCK];
+        vclock_join(&seen->clock, completed);
+        seen->chain = 0;
+    }
+}

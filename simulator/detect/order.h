@@ -1,0 +1,86 @@
+/* Happens-before among the threads of the device.
+ *
+ * Each block has a counter that moves on at every synchronisation, and an access is stamped with
+ * it. Block and warp barriers are so common that they are plain stamps: all that is older is
+ * ordered. The rest of what a thread knows is in two vector clocks, its warp's and its own. */
+#pragma once
+
+#include "detect/history.h"
+#include "detect/vclock.h"
+#include "exec/machine.h"
+
+/* What a thread knows at some point. */
+typedef struct moment {
+    uint32_t own_stamp, warp_stamp, block_stamp;
+    vclock *warp_known, *own_known;
+    vclock *as_clock; /* all of it, once that has been needed */
+} moment;
+
+/* Releases that a strong read has seen, and that the next fence acquires. */
+typedef struct unacquired {
+    vclock *clock;
+    uint64_t chain; /* if it all came from one chain of atomics, else 0 */
+} unacquired;
+
+/* A thread's latest fences: one for each scope, then fence.proxy.async. */
+enum { PROXY_FENCE = SCOPE_DEVICE + 1, FENCE_KINDS };
+
+typedef struct lane_order {
+    vclock *known;
+    unacquired seen[SCOPE_DEVICE + 1];
+    moment fences[FENCE_KINDS];
+} lane_order;
+
+typedef struct warp_order {
+    uint32_t barrier_stamp; /* of the latest that all its live lanes took part in */
+    uint32_t sure_stamp;    /* the same, but covering lanes that have exited too */
+    vclock *known;
+    lane_mask informed; /* lanes with a clock of their own */
+    lane_mask in_use;   /* lanes whose lane_order holds anything */
+    lane_mask touched;  /* lanes that have used memory since the block's barrier */
+    /* Lanes that exited after using memory. Later barriers cover them up to their exit stamp only.
+     */
+    lane_mask orphans;
+    uint32_t exit_stamps[WARP_SIZE];
+    lane_order *lanes; /* NULL until first needed */
+} warp_order;
+
+typedef struct block_order {
+    uint32_t serial, now;
+    uint32_t barrier_stamp, sure_stamp; /* as for a warp */
+    bool has_orphans;
+    vclock *arrivals[BLOCK_BARRIERS];
+    GHashTable *mbarriers;
+    struct block_signals *signals; /* see signal.c */
+    warp_order warps[];
+} block_order;
+
+void order_begin_block(block *);
+void order_end_block(block *);
+void order_free_block(block *);
+/* Starts a new stamp, and returns it. */
+uint32_t next_stamp(block *);
+
+lane_order *lane_order_of(warp *, unsigned lane);
+/* The lanes of a record that are not known to precede the thread. */
+lane_mask unordered_lanes(const warp *, unsigned lane, const record *);
+/* Whether all of the record precedes every lane of the warp, or a moment of some thread. */
+bool precedes_warp(const warp *, const record *);
+bool precedes_fence(const warp *, unsigned lane, unsigned kind, const record *);
+bool clock_covers(const vclock *, const record *);
+
+/* Adds all that precedes the lanes to a clock. */
+void release_now(warp *, lane_mask, vclock **);
+/* What preceded the thread's latest fence of that scope, or NULL. */
+vclock *released_by_fence(warp *, unsigned lane, memory_scope);
+void acquire(warp *, lane_mask, vclock *);
+
+void order_fence(warp *, const instruction *, lane_mask);
+void order_warp_barrier(warp *, lane_mask);
+/* Makes those who wait on the mbarrier's phase know of its copies so far. Returns their stamp. */
+uint32_t order_copy_signalled(block *, uint32_t mbarrier);
+void order_forget_mbarrier(block *, uint32_t mbarrier);
+
+INLINE lane_mask record_lanes(const record *r) {
+    return r->state == RECORD_SIGNALLED ? lane_bit(r->lanes % WARP_SIZE) : r->lanes;
+}

@@ -1,0 +1,358 @@
+/* Two accesses race if they overlap, one writes, and they are neither ordered nor morally strong.
+ * A record is dropped only for a later one that races with everything it would have. */
+#include "detect/race.h"
+
+#include "detect/detect.h"
+#include "detect/task.h"
+
+enum { MAX_GLOBAL_RECORDS = 16, MAX_SHARED_RECORDS = 64, MAX_HOST_ACCESSES = 64 };
+
+/* One access, as the loops over its words need it. */
+typedef struct check {
+    const memory_access *access;
+    history *history;
+    uint32_t horizon; /* records of blocks below it are ordered, or in shared memory, dead */
+    uint32_t block_stamp, warp_stamp;
+    record fresh; /* but for its lanes and bytes */
+    bool writes, bulk;
+    /* Neighbouring words mostly have one history. This one was found to precede the whole warp. */
+    record known[2];
+} check;
+
+const instruction *record_instruction(const record *r) {
+    return program_at(task_of(r->block)->program, r->pc);
+}
+
+static const instruction *instruction_of(const warp *w, const record *r) {
+    return r->block >= task_start ? &launch_of(w)->code[r->pc] : record_instruction(r);
+}
+
+static uint32_t horizon_of(const memory_access *a) {
+    return a->space == SPACE_SHARED ? a->warp->block->order->serial : task_horizon;
+}
+
+/* The model lets volatile accesses to shared memory race, but code that passes data that way is
+ * counting on lockstep. Only a flag that is tested is let off; within a warp, only in a wait loop.
+ */
+static bool is_warp_synchronous(const memory_access *a, const record *r,
+                                const instruction *earlier) {
+    if (a->space != SPACE_SHARED || !a->in->is_volatile || !earlier->is_volatile) return false;
+    const instruction *load = a->in->op == OP_LOAD ? a->in : earlier;
+    if (load->op != OP_LOAD) return false;
+    return !load->feeds_branch || (r->warp == a->warp->index && !load->in_wait_loop);
+}
+
+static bool is_morally_strong(const memory_access *a, const record *r) {
+    if (!a->in->order) return false;
+    const instruction *earlier = instruction_of(a->warp, r);
+    if (!earlier->order || type_bytes(earlier->type) != type_bytes(a->in->type)) return false;
+    if (r->block != a->warp->block->order->serial)
+        return earlier->scope == SCOPE_DEVICE && a->in->scope == SCOPE_DEVICE;
+    return !is_warp_synchronous(a, r, earlier);
+}
+
+static unsigned byte_of(uint64_t offset) {
+    return 1U << offset % WORD_BYTES;
+}
+
+const record *strong_partner(const memory_access *a, uint64_t offset) {
+    const history *h = a->storage->history;
+    if (!h || !h->writes) return NULL;
+    cell *c = &h->writes[offset / WORD_BYTES];
+    for (unsigned i = cell_count(c); i-- > 0;) {
+        const record *r = &cell_records(c)[i];
+        if (!(r->bytes & byte_of(offset))) continue;
+        return r->block >= horizon_of(a) && !task_precedes(r->block) && is_morally_strong(a, r)
+                   ? r
+                   : NULL;
+    }
+    return NULL;
+}
+
+bool is_observed(const memory_access *a, unsigned lane, uint64_t offset) {
+    const history *h = a->storage->history;
+    if (!h->reads) return false;
+    cell *c = &h->reads[offset / WORD_BYTES];
+    if (is_spilled(c) && c->list->overflowed) return true;
+    for (const record *r = cell_records(c); r < cell_records(c) + cell_count(c); r++)
+        if (r->state == RECORD_OBSERVER && r->bytes & byte_of(offset) &&
+            r->block >= horizon_of(a) && unordered_lanes(a->warp, lane, r) != r->lanes)
+            return true;
+    return false;
+}
+
+/* The cheap tests, which settle nearly every access of a correct program. */
+INLINE bool plainly_precedes(const check *c, const record *r, lane_mask own, bool written) {
+    if (r->block < c->horizon) return true;
+    if (r->block == c->fresh.block && r->state == RECORD_PLAIN &&
+        (r->stamp < c->block_stamp ||
+         (r->warp == c->fresh.warp && (r->stamp < c->warp_stamp || r->lanes == own))))
+        return true;
+    const record *known = &c->known[written];
+    return r->block == known->block && r->stamp == known->stamp && r->tag == known->tag &&
+           (r->state == RECORD_PLAIN || r->lanes == known->lanes);
+}
+
+static lane_mask unordered(check *c, unsigned lane, const record *r, bool written) {
+    if (plainly_precedes(c, r, lane_bit(lane), written)) return 0;
+    const warp *w = c->access->warp;
+    const lane_mask lanes = unordered_lanes(w, lane, r);
+    if (lanes || r->state == RECORD_OBSERVER) return lanes;
+    record whole_warp = *r;
+    if (r->state == RECORD_PLAIN) whole_warp.lanes = ALL_LANES;
+    const bool alone = c->access->lanes == lane_bit(lane);
+    if (alone ? !unordered_lanes(w, lane, &whole_warp) : precedes_warp(w, &whole_warp))
+        c->known[written] = *r;
+    return 0;
+}
+
+static bool is_bulk_copy(const instruction *in) {
+    return in->op == OP_ASYNC && in->mode != ASYNC_COPY;
+}
+
+/* A bulk copy sees an ordinary write only if some thread has put a proxy fence after it. */
+static bool lacks_proxy_fence(const check *c, unsigned lane, const record *r) {
+    const warp *w = c->access->warp;
+    if (r->block != c->fresh.block || is_bulk_copy(instruction_of(w, r)) ||
+        precedes_fence(&w->block->warps[r->warp], first_lane(record_lanes(r)), PROXY_FENCE, r) ||
+        precedes_fence(w, lane, PROXY_FENCE, r))
+        return false;
+    for (uint32_t t = 0; t < launch_of(w)->threads; t++)
+        if (precedes_fence(&w->block->warps[t / WARP_SIZE], t % WARP_SIZE, PROXY_FENCE, r))
+            return false;
+    return true;
+}
+
+static void report(const check *c, unsigned lane, uint64_t offset, const record *r, lane_mask lanes,
+                   bool written, race_cause cause) {
+    report_race(&(race){c->access, lane, offset, r, first_lane(lanes), written, cause});
+}
+
+/* Whether whatever races with the record would race with the new access too. */
+static bool stands_in_for(const check *c, const record *r) {
+    const instruction *in = c->access->in;
+    if (!in->order) return true;
+    if (c->access->space == SPACE_SHARED && r->stamp < c->block_stamp && r->state == RECORD_PLAIN)
+        return true;
+    const instruction *earlier = instruction_of(c->access->warp, r);
+    return earlier->order && earlier->scope >= in->scope &&
+           earlier->is_volatile == in->is_volatile &&
+           type_bytes(earlier->type) == type_bytes(in->type);
+}
+
+/* These two check one overlapping record, and return whether it must be kept. */
+static bool meet_write(check *c, unsigned lane, uint64_t offset, const record *r) {
+    const memory_access *a = c->access;
+    const bool strong = is_morally_strong(a, r);
+    /* An atomic reads the latest write, so whatever follows the atomic follows that too. */
+    if (strong && a->kind != ACCESS_WRITE) return !c->writes;
+    lane_mask lanes = unordered(c, lane, r, true);
+    if (lanes && instruction_of(a->warp, r)->order && is_observed(a, lane, offset)) lanes = 0;
+    if (lanes && !strong)
+        report(c, lane, offset, r, lanes, true, CAUSE_UNORDERED);
+    else if (a->in->non_coherent && r->block >= task_start)
+        report(c, lane, offset, r, record_lanes(r), true, CAUSE_NON_COHERENT);
+    else if (c->bulk && lacks_proxy_fence(c, lane, r))
+        report(c, lane, offset, r, record_lanes(r), true, CAUSE_PROXY);
+    return !c->writes || (lanes && strong) || !stands_in_for(c, r);
+}
+
+static bool meet_read(check *c, unsigned lane, uint64_t offset, record *r) {
+    const memory_access *a = c->access;
+    if (!c->writes) {
+        if (r->state == RECORD_OBSERVER || (r->block != c->fresh.block && !a->warp->order->known &&
+                                            !a->warp->order->informed && r->block >= task_start))
+            return true;
+        return unordered(c, lane, r, false) || !stands_in_for(c, r);
+    }
+    if (r->state == RECORD_OBSERVER) r->state = RECORD_PLAIN;
+    if (is_morally_strong(a, r)) return true;
+    const lane_mask lanes = unordered(c, lane, r, false);
+    if (lanes) report(c, lane, offset, r, lanes, false, CAUSE_UNORDERED);
+    return !stands_in_for(c, r);
+}
+
+static void meet_cell(check *c, unsigned lane, uint64_t offset, unsigned bytes, bool written) {
+    cell *cells = written ? c->history->writes : c->history->reads;
+    if (!cells) return;
+    cell *word = &cells[offset / WORD_BYTES];
+    record *records = cell_records(word);
+    const unsigned count = cell_count(word);
+    unsigned kept = 0;
+    for (record *r = records; r < records + count; r++) {
+        if (r->block < c->horizon) continue;
+        if (r->bytes & bytes &&
+            !(written ? meet_write(c, lane, offset, r) : meet_read(c, lane, offset, r)))
+            r->bytes &= ~bytes;
+        if (r->bytes) records[kept++] = *r;
+    }
+    if (kept != count) cell_truncate(word, kept);
+}
+
+/* Lanes of one instruction that read one word share a record. */
+INLINE bool joins(const record *fresh, const record *r) {
+    return r->block == fresh->block && r->stamp == fresh->stamp && r->tag == fresh->tag &&
+           r->state != RECORD_PENDING;
+}
+
+static void check_word(check *c, unsigned lane, uint64_t offset, unsigned bytes) {
+    const memory_access *a = c->access;
+    record fresh = c->fresh;
+    fresh.lanes = lane_bit(lane);
+    fresh.bytes = bytes;
+    if (fresh.state == RECORD_OBSERVER && !strong_partner(a, offset)) fresh.state = RECORD_PLAIN;
+    meet_cell(c, lane, offset, bytes, true);
+
+    cell *own = &(c->writes ? c->history->writes : c->history->reads)[offset / WORD_BYTES];
+    for (unsigned i = c->writes ? 0 : cell_count(own); i-- > 0;) {
+        if (!joins(&fresh, &cell_records(own)[i])) continue;
+        cell_records(own)[i].lanes |= fresh.lanes;
+        return;
+    }
+    meet_cell(c, lane, offset, bytes, false);
+    cell_append(c->history, own, &fresh,
+                a->space == SPACE_SHARED ? MAX_SHARED_RECORDS : MAX_GLOBAL_RECORDS);
+}
+
+/* A weak access to whole words, each of which mostly has one ordered read and one ordered write. */
+INLINE void check_words(check *c, lane_mask lanes, bool writes) {
+    cell *const read = c->history->reads, *const written = c->history->writes;
+    const uint64_t words = c->access->size / WORD_BYTES;
+    record fresh = c->fresh;
+    FOR_LANES(lane, lanes) {
+        const lane_mask own = fresh.lanes = lane_bit(lane);
+        const uint64_t first = c->access->offset.lane[lane] / WORD_BYTES;
+        for (uint64_t i = first; i < first + words; i++) {
+            const bool write_precedes =
+                !written || plainly_precedes(c, &written[i].only, own, true);
+            if (write_precedes && (!read || plainly_precedes(c, &read[i].only, own, false)))
+                (writes ? written : read)[i].only = fresh;
+            else if (write_precedes && !writes && joins(&fresh, &read[i].only))
+                read[i].only.lanes |= own;
+            else
+                check_word(c, lane, i * WORD_BYTES, WHOLE_WORD);
+        }
+    }
+}
+
+static void check_bytes(check *c, lane_mask lanes) {
+    FOR_LANES(lane, lanes) {
+        const uint64_t start = c->access->offset.lane[lane], end = start + c->access->size;
+        for (uint64_t at = start, next; at < end; at = next) {
+            next = MIN(end, (at / WORD_BYTES + 1) * WORD_BYTES);
+            check_word(c, lane, at, low_bits(next - at) << at % WORD_BYTES);
+        }
+    }
+}
+
+static bool overlap(const host_access *h, uint64_t offset, uint64_t size) {
+    return offset < h->offset + h->size && h->offset < offset + size;
+}
+
+static void check_against_host(const check *c, lane_mask lanes) {
+    const GArray *all = c->history->host_accesses;
+    for (unsigned i = 0; i < all->len; i++) {
+        const host_access *earlier = &g_array_index(all, host_access, i);
+        if (earlier->serial < task_horizon || !(earlier->writes || c->writes) ||
+            task_precedes(earlier->serial))
+            continue;
+        FOR_LANES(lane, lanes)
+        if (overlap(earlier, c->access->offset.lane[lane], c->access->size))
+            report_race_with_host(c->access, lane, earlier);
+    }
+}
+
+static record fresh_record(const memory_access *a, record_state state) {
+    const block_order *b = a->warp->block->order;
+    record r = {.block = b->serial, .stamp = b->now};
+    r.pc = a->in - launch_of(a->warp)->code;
+    r.warp = a->warp->index;
+    r.bytes = WHOLE_WORD;
+    r.state = state;
+    return r;
+}
+
+void check_access(const memory_access *a, lane_mask lanes, record_state state) {
+    warp *w = a->warp;
+    check c = {
+        .access = a,
+        .history = history_of(a->storage),
+        .horizon = horizon_of(a),
+        .block_stamp = w->block->order->sure_stamp,
+        .warp_stamp = w->order->sure_stamp,
+        .fresh = fresh_record(a, state),
+        .writes = a->kind != ACCESS_READ,
+        .bulk = is_bulk_copy(a->in),
+    };
+    history_cells(c.history, c.writes);
+    c.history->latest_serial = MAX(c.history->latest_serial, c.fresh.block);
+    w->order->touched |= lanes;
+    check_against_host(&c, lanes);
+    /* For these an ordered write can still be a fault. */
+    const bool wary = (c.bulk || a->in->non_coherent) && c.history->writes;
+    if (a->in->order || wary || a->size % WORD_BYTES)
+        check_bytes(&c, lanes);
+    else if (c.writes)
+        check_words(&c, lanes, true);
+    else
+        check_words(&c, lanes, false);
+}
+
+void settle_access(const memory_access *a, lane_mask lanes, uint32_t mbarrier) {
+    block *b = a->warp->block;
+    const record issued = fresh_record(a, RECORD_PENDING);
+    const bool signalled = mbarrier != NO_MBARRIER;
+    const uint32_t stamp = signalled ? order_copy_signalled(b, mbarrier) : b->order->now;
+    cell *cells = history_cells(a->storage->history, a->kind != ACCESS_READ);
+    a->warp->order->touched |= lanes;
+    FOR_LANES(lane, lanes) {
+        const uint64_t start = a->offset.lane[lane];
+        for (uint64_t i = start / WORD_BYTES; i * WORD_BYTES < start + a->size; i++) {
+            for (record *r = cell_records(&cells[i]), *end = r + cell_count(&cells[i]); r < end;
+                 r++) {
+                if (r->state != RECORD_PENDING || r->block != issued.block || r->pc != issued.pc ||
+                    r->warp != issued.warp || r->lanes != lane_bit(lane))
+                    continue;
+                r->stamp = stamp;
+                r->state = signalled ? RECORD_SIGNALLED : RECORD_PLAIN;
+                if (signalled) r->lanes = mbarrier * WARP_SIZE + lane;
+            }
+        }
+    }
+}
+
+static void check_host_against_kernels(allocation *a, const host_access *access, bool written) {
+    const history *h = a->storage.history;
+    cell *cells = written ? h->writes : h->reads;
+    if (!cells || h->latest_serial < task_horizon) return;
+    for (uint64_t i = access->offset / WORD_BYTES; i * WORD_BYTES < access->offset + access->size;
+         i++) {
+        for (const record *r = cell_records(&cells[i]), *end = r + cell_count(&cells[i]); r < end;
+             r++) {
+            if (task_precedes(r->block)) continue;
+            FOR_LANES(byte, r->bytes) {
+                if (!overlap(access, i * WORD_BYTES + byte, 1)) continue;
+                report_host_race(a, access, i * WORD_BYTES + byte, r, written);
+                return;
+            }
+        }
+    }
+}
+
+void check_host_access(allocation *a, host_access access) {
+    GArray *all = history_of(&a->storage)->host_accesses;
+    check_host_against_kernels(a, &access, true);
+    if (access.writes) check_host_against_kernels(a, &access, false);
+    for (unsigned i = all->len; i-- > 0;) {
+        const host_access *earlier = &g_array_index(all, host_access, i);
+        if (task_is_settled(earlier->serial))
+            g_array_remove_index(all, i);
+        else if ((earlier->writes || access.writes) &&
+                 overlap(earlier, access.offset, access.size) && earlier->serial != access.serial &&
+                 !task_precedes(earlier->serial))
+            report_host_race(a, &access, MAX(access.offset, earlier->offset), NULL,
+                             earlier->writes);
+    }
+    if (all->len == MAX_HOST_ACCESSES) g_array_remove_index(all, 0);
+    g_array_append_val(all, access);
+}

@@ -1,0 +1,180 @@
+#include "detect/signal.h"
+
+#include "detect/race.h"
+
+/* What the latest strong write left at a location. It counts only while that write is the latest.
+ */
+typedef struct strong_write {
+    vclock *released; /* to the whole device */
+    uint64_t chain; /* names the run of atomics since the latest store; releases pile up along it */
+    uint64_t previous_value;
+    uint64_t written_at, fenced_at; /* `fenced_at` is 0 until a fence.sc follows the write */
+} strong_write;
+
+/* What a block's threads have released at a location to each other. */
+typedef struct local_release {
+    vclock *released;
+    uint64_t chain;
+} local_release;
+
+struct block_signals {
+    GHashTable *releases; /* from strong_write to local_release */
+    GHashTable *unfenced; /* the strong_writes that the block has made or seen since its fence.sc */
+    uint64_t caught_up_at;
+};
+
+/* The order in which things ran, which is also the order that the fence.sc instructions take. */
+static uint64_t ticks;
+
+static void free_write(void *data) {
+    vclock_assign(&((strong_write *)data)->released, NULL);
+    g_free(data);
+}
+
+static void free_release(void *data) {
+    vclock_assign(&((local_release *)data)->released, NULL);
+    g_free(data);
+}
+
+static struct block_signals *signals_of(block *b) {
+    struct block_signals **s = &b->order->signals;
+    if (*s) return *s;
+    *s = g_new0(struct block_signals, 1);
+    (*s)->releases = g_hash_table_new_full(NULL, NULL, NULL, free_release);
+    (*s)->unfenced = g_hash_table_new(NULL, NULL);
+    return *s;
+}
+
+void signal_end_block(block *b) {
+    struct block_signals *s = g_steal_pointer(&b->order->signals);
+    if (!s) return;
+    g_hash_table_destroy(s->releases);
+    g_hash_table_destroy(s->unfenced);
+    g_free(s);
+}
+
+void signal_fence(block *b, const instruction *in) {
+    if (in->order != ORDER_SC || in->scope != SCOPE_DEVICE) return;
+    struct block_signals *s = signals_of(b);
+    s->caught_up_at = ++ticks;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, s->unfenced);
+    for (strong_write *write; g_hash_table_iter_next(&each, (void **)&write, NULL);)
+        if (!write->fenced_at) write->fenced_at = ticks;
+    g_hash_table_remove_all(s->unfenced);
+}
+
+static strong_write *write_at(storage *s, uint64_t offset) {
+    history *h = history_of(s);
+    if (!h->signals) h->signals = g_hash_table_new_full(NULL, NULL, NULL, free_write);
+    strong_write *write = g_hash_table_lookup(h->signals, GSIZE_TO_POINTER(offset));
+    if (!write)
+        g_hash_table_insert(h->signals, GSIZE_TO_POINTER(offset), write = g_new0(strong_write, 1));
+    return write;
+}
+
+static void take_in(const memory_access *a, unsigned lane, memory_scope scope, vclock *released,
+                    uint64_t chain) {
+    if (!released) return;
+    if (order_includes(a->in->order, ORDER_ACQUIRE)) {
+        acquire(a->warp, lane_bit(lane), released);
+        return;
+    }
+    /* A later clock of one chain holds the earlier ones, which spares a spin lock the joins. */
+    unacquired *seen = &lane_order_of(a->warp, lane)->seen[scope];
+    const bool replaces = !seen->clock || seen->chain == chain;
+    (replaces ? vclock_assign : vclock_join)(&seen->clock, released);
+    seen->chain = replaces ? chain : 0;
+}
+
+static void observe(const memory_access *a, unsigned lane, strong_write *write) {
+    struct block_signals *s = signals_of(a->warp->block);
+    const local_release *local = g_hash_table_lookup(s->releases, write);
+    if (local && local->chain == write->chain)
+        take_in(a, lane, SCOPE_BLOCK, local->released, write->chain);
+    if (a->in->scope == SCOPE_DEVICE) take_in(a, lane, SCOPE_DEVICE, write->released, write->chain);
+    if (!write->fenced_at && a->space == SPACE_GLOBAL) g_hash_table_add(s->unfenced, write);
+}
+
+/* The model lets a read miss a write of another block unless the write, or a read that saw it,
+ * precedes it, or fence.sc stands on both sides. */
+static bool may_miss(const memory_access *a, unsigned lane, uint64_t offset, const record *r,
+                     const strong_write *write) {
+    block *b = a->warp->block;
+    if (r->block == b->order->serial ||
+        (write->fenced_at && write->fenced_at <= signals_of(b)->caught_up_at))
+        return false;
+    return unordered_lanes(a->warp, lane, r) && !is_observed(a, lane, offset);
+}
+
+void signal_read(const memory_access *a, unsigned lane) {
+    const instruction *in = a->in;
+    const unsigned size = type_bytes(in->type);
+    strong_write *writes[MAX_RESULTS] = {0};
+    /* A poll gets the latest value, so that waits end. A vector is never torn. */
+    bool stale = a->warp->watch.poll != in && random_below(&session.detector, 2);
+    for (unsigned i = 0; i < in->width; i++) {
+        const uint64_t offset = a->offset.lane[lane] + i * size;
+        const record *r = strong_partner(a, offset);
+        if (r) writes[i] = write_at(a->storage, offset);
+        stale = stale && r && writes[i]->written_at == writes[0]->written_at &&
+                may_miss(a, lane, offset, r, writes[i]);
+    }
+    check_access(a, lane_bit(lane), stale ? RECORD_PLAIN : RECORD_OBSERVER);
+    /* The older write's releases are gone. Taking the latest's can hide a race but not invent one.
+     */
+    for (unsigned i = 0; i < in->width; i++) {
+        if (writes[i]) observe(a, lane, writes[i]);
+        if (stale)
+            result_row(a->warp, in->dst[i])->lane[lane] =
+                extend(type_infos[in->type], writes[i]->previous_value);
+    }
+    if (stale) launch_of(a->warp)->progress++;
+}
+
+static void leave_releases(const memory_access *a, unsigned lane, strong_write *write) {
+    warp *w = a->warp;
+    vclock *own = NULL;
+    if (order_includes(a->in->order, ORDER_RELEASE)) release_now(w, lane_bit(lane), &own);
+    if (a->in->scope == SCOPE_DEVICE && a->space == SPACE_GLOBAL)
+        vclock_join(&write->released, own ? own : released_by_fence(w, lane, SCOPE_DEVICE));
+    if (!own) vclock_assign(&own, released_by_fence(w, lane, SCOPE_BLOCK));
+    if (!own) return;
+
+    GHashTable *releases = signals_of(w->block)->releases;
+    local_release *local = g_hash_table_lookup(releases, write);
+    if (!local) g_hash_table_insert(releases, write, local = g_new0(local_release, 1));
+    (local->chain == write->chain ? vclock_join : vclock_assign)(&local->released, own);
+    local->chain = write->chain;
+    vclock_assign(&own, NULL);
+}
+
+void signal_write(const memory_access *a, unsigned lane) {
+    warp *w = a->warp;
+    const unsigned size = type_bytes(a->in->type);
+    const bool atomic = a->kind == ACCESS_UPDATE;
+    const uint64_t now = ++ticks;
+    strong_write *writes[MAX_RESULTS];
+    for (unsigned i = 0; i < a->in->width; i++) {
+        const uint64_t offset = a->offset.lane[lane] + i * size;
+        const record *r = strong_partner(a, offset);
+        strong_write *write = writes[i] = write_at(a->storage, offset);
+        const bool own = r && r->block == w->block->order->serial && r->warp == w->index &&
+                         r->lanes == lane_bit(lane);
+        if (!r || !(atomic || own)) {
+            vclock_assign(&write->released, NULL);
+            write->chain = ++ticks;
+        } else if (atomic && a->in->dst[0].is_register) {
+            observe(a, lane, write);
+        }
+        write->previous_value = 0;
+        memcpy(&write->previous_value, a->storage->bytes + offset, size);
+        write->written_at = now;
+        write->fenced_at = 0;
+        if (a->space == SPACE_GLOBAL) g_hash_table_add(signals_of(w->block)->unfenced, write);
+    }
+    check_access(a, lane_bit(lane), RECORD_PLAIN);
+    for (unsigned i = 0; i < a->in->width; i++) leave_releases(a, lane, writes[i]);
+    /* NVIDIA's own "last block" pattern reads volatile data after a ticket with no second fence. */
+    if (atomic && a->in->result_used) signals_of(w->block)->caught_up_at = now;
+}

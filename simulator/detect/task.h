@@ -1,0 +1,28 @@
+/* Launches, copies and fills are tasks. Each block that ever runs has a serial number, from 1, and
+ * so has each copy and fill. */
+#pragma once
+
+#include "detect/timeline.h"
+#include "ptx/program.h"
+
+typedef struct task {
+    uint32_t first_serial;
+    uint64_t stream;
+    const program *program; /* NULL for a copy or fill */
+    extent grid, block;
+} task;
+
+/* Of the running task: its first serial, and a serial below which everything precedes it. */
+extern uint32_t task_start, task_horizon;
+
+void task_begin(timeline *stream, const program *, extent grid, extent block);
+/* 0 when the numbers have run out. */
+uint32_t task_next_serial(void);
+void task_end(void);
+
+/* For serials from the horizon up. */
+const task *task_of(uint32_t serial);
+/* Whether the serial belongs to an earlier task that streams and events order before this one. */
+bool task_precedes(uint32_t serial);
+/* Whether the host has waited for it, so that it precedes all tasks to come. */
+bool task_is_settled(uint32_t serial);

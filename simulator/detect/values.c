@@ -1,0 +1,207 @@
+/* Definedness in registers. */
+#include "detect/defined.h"
+#include "detect/detect.h"
+#include "exec/witness.h"
+
+enum { COMPUTE_SOURCES = 4 };
+
+struct warp_shadow {
+    undefined_value (*values)[WARP_SIZE]; /* for each register; valid only in its undefined lanes */
+    lane_mask lanes[];                    /* for each register, those with undefined bits */
+};
+
+static const undefined_value unset = {UINT64_MAX, ORIGIN_UNSET_REGISTER};
+
+static operand register_at(uint32_t index) {
+    return (operand){.index = index, .bits = 64, .is_register = true};
+}
+
+lane_mask undefined_lanes(const warp *w, operand o) {
+    return o.is_register ? w->undefined->lanes[o.index] : 0;
+}
+
+undefined_value register_state(const warp *w, operand o, unsigned lane) {
+    if (!has_lane(undefined_lanes(w, o), lane)) return (undefined_value){0};
+    undefined_value value = w->undefined->values[o.index][lane];
+    value.bits &= low_bits(o.bits);
+    return value;
+}
+
+void set_register_state(warp *w, operand o, unsigned lane, undefined_value value) {
+    if (!o.is_register) return;
+    w->undefined->lanes[o.index] &= ~lane_bit(lane);
+    if (!(value.bits & low_bits(o.bits))) return;
+    w->undefined->lanes[o.index] |= lane_bit(lane);
+    w->undefined->values[o.index][lane] = value;
+}
+
+void detect_enter(warp *w, unsigned lane, const function *f, uint64_t frame_offset) {
+    for (unsigned i = 0; i < f->unset_registers->len; i++)
+        set_register_state(w, register_at(g_array_index(f->unset_registers, uint32_t, i)), lane,
+                           unset);
+    if (f->frame_bytes) bytes_set(&w->local, frame_offset, f->frame_bytes, false);
+}
+
+void detect_registers_restored(warp *w, unsigned lane, const function *f) {
+    for (uint32_t i = 0; i < f->register_count; i++)
+        w->undefined->lanes[f->first_register + i] &= ~lane_bit(lane);
+}
+
+void values_begin_block(block *b) {
+    const program *p = b->launch->config.program;
+    for (warp *w = b->warps; w < b->warps + b->launch->warp_count; w++) {
+        if (!w->undefined) {
+            w->undefined = g_malloc(sizeof *w->undefined + p->register_count * sizeof(lane_mask));
+            w->undefined->values = g_malloc_n(p->register_count, sizeof *w->undefined->values);
+        }
+        memset(w->undefined->lanes, 0, p->register_count * sizeof(lane_mask));
+        FOR_LANES(lane, w->live)
+        detect_enter(w, lane, program_kernel(p), (uint64_t)lane * b->launch->local_stride);
+    }
+}
+
+void values_free_block(block *b) {
+    for (warp *w = b->warps; w < b->warps + b->launch->warp_count; w++) {
+        g_free(w->undefined->values);
+        g_clear_pointer(&w->undefined, g_free);
+    }
+}
+
+void detect_results_defined(warp *w, const instruction *in, lane_mask lanes) {
+    for (const operand *o = in->dst; o < in->dst + MAX_RESULTS && o->is_register; o++)
+        w->undefined->lanes[o->index] &= ~lanes;
+}
+
+void detect_use(warp *w, const instruction *in, operand o, lane_mask lanes, value_use use) {
+    static const char *const effects[] = {
+        [USE_BRANCH] = "decides a branch",
+        [USE_ADDRESS] = "goes into an address",
+        [USE_MASK] = "goes into a warp mask",
+    };
+    FOR_LANES(lane, lanes & undefined_lanes(w, o)) {
+        const undefined_value value = register_state(w, o, lane);
+        /* Library scans run the user's operator, branches and all, on spare lanes that they never
+         * set. */
+        const bool excused =
+            use == USE_BRANCH && value.from / ORIGIN_STEP == ORIGIN_UNSET_REGISTER / ORIGIN_STEP;
+        if (value.bits && !excused)
+            report_undefined(value.from, thread_witness(w->block, thread_of(w, lane), in, "use"),
+                             effects[use]);
+    }
+}
+
+/* The bits of the result that change when each source's undefined bits are set and cleared, with
+ * the other sources' all clear and all set. That is exact for moves, shifts, masks and selects. */
+static void find_affected_bits(warp *w, const instruction *in, lane_mask lanes, row *affected) {
+    row extremes[2][COMPUTE_SOURCES], usual, changed;
+    for (unsigned i = 0; i < COMPUTE_SOURCES; i++) {
+        extremes[0][i] = extremes[1][i] = *source_row(w, in->src[i]);
+        FOR_LANES(l, lanes & undefined_lanes(w, in->src[i])) {
+            const uint64_t bits = register_state(w, in->src[i], l).bits;
+            extremes[0][i].lane[l] &= ~bits;
+            extremes[1][i].lane[l] |= bits;
+        }
+    }
+    fill_row(affected, 0);
+    for (unsigned others = 0; others < 2; others++) {
+        const row *s[] = {&extremes[others][0], &extremes[others][1], &extremes[others][2],
+                          &extremes[others][3]};
+        in->compute(in, &usual, s[0], s[1], s[2], s[3]);
+        for (unsigned i = 0; i < COMPUTE_SOURCES; i++) {
+            if (!(lanes & undefined_lanes(w, in->src[i]))) continue;
+            s[i] = &extremes[!others][i];
+            in->compute(in, &changed, s[0], s[1], s[2], s[3]);
+            s[i] = &extremes[others][i];
+            FOR_ALL_LANES(l) affected->lane[l] |= usual.lane[l] ^ changed.lane[l];
+        }
+    }
+}
+
+__attribute__((noinline)) static void propagate(warp *w, const instruction *in, lane_mask lanes) {
+    row affected;
+    if (in->moves_bits) find_affected_bits(w, in, lanes, &affected);
+    FOR_LANES(l, lanes) {
+        undefined_value result = {0};
+        for (unsigned i = 0; i < COMPUTE_SOURCES; i++) {
+            const undefined_value source = register_state(w, in->src[i], l);
+            /* An unset register is the weakest evidence, and has the lowest origin. */
+            if (source.bits) result = (undefined_value){UINT64_MAX, MAX(result.from, source.from)};
+        }
+        if (in->moves_bits)
+            result.bits &= affected.lane[l];
+        else
+            result.from = (result.from | ORIGIN_COMPUTED) & ~ORIGIN_PADDING;
+        set_register_state(w, in->dst[0], l, result);
+    }
+}
+
+void detect_compute(warp *w, const instruction *in, lane_mask lanes) {
+    lane_mask tainted = 0;
+    for (unsigned i = 0; i < COMPUTE_SOURCES; i++) tainted |= undefined_lanes(w, in->src[i]);
+    if (lanes & tainted) propagate(w, in, lanes & tainted);
+    w->undefined->lanes[in->dst[0].index] &= ~(lanes & ~tainted);
+}
+
+/* The first source of each lane in a collective, whichever instruction it is at. */
+typedef struct team_values {
+    lane_mask lanes, undefined, ayes;
+    undefined_value values[WARP_SIZE];
+} team_values;
+
+static undefined_value after_shuffle(warp *w, const instruction *in, unsigned lane,
+                                     const team_values *team, lane_mask members, unsigned source) {
+    const undefined_value index = register_state(w, in->src[1], lane);
+    if (index.bits) return (undefined_value){UINT64_MAX, index.from | ORIGIN_COMPUTED};
+    if (!has_lane(members & team->lanes, source))
+        return (undefined_value){UINT64_MAX, origin_of_shuffle(w, in, lane, source, members)};
+    return has_lane(team->undefined, source) ? team->values[source] : (undefined_value){0};
+}
+
+static undefined_value after_combining(const instruction *in, const team_values *team,
+                                       lane_mask members) {
+    const lane_mask unknown = members & team->undefined, known = members & team->lanes & ~unknown;
+    const bool decided = (in->mode == VOTE_ANY && known & team->ayes) ||
+                         (in->mode == VOTE_ALL && known & ~team->ayes);
+    if (!unknown || decided) return (undefined_value){0};
+    return (undefined_value){in->mode == VOTE_BALLOT ? unknown : UINT64_MAX,
+                             team->values[first_lane(unknown)].from | ORIGIN_COMPUTED};
+}
+
+static bool reads_absent_lane(const row *members, const row *sources, lane_mask lanes) {
+    uint64_t absent = 0;
+    FOR_LANES(l, lanes) absent |= ~(members->lane[l] & lanes) >> sources->lane[l];
+    return absent & 1;
+}
+
+void values_collective(warp *w, const group *parts, unsigned count, const row *members,
+                       const row *shuffle_sources) {
+    team_values team;
+    team.lanes = team.undefined = team.ayes = 0;
+    const bool shuffles = group_at(w, parts)->mode <= SHUFFLE_IDX;
+    bool tainted = false;
+    for (const group *g = parts; g < parts + count; g++) {
+        const operand *src = group_at(w, g)->src;
+        team.lanes |= g->lanes;
+        tainted |= (g->lanes & undefined_lanes(w, src[1])) != 0;
+        FOR_LANES(l, g->lanes & undefined_lanes(w, src[0])) {
+            team.values[l] = register_state(w, src[0], l);
+            if (team.values[l].bits) team.undefined |= lane_bit(l);
+        }
+        if (!shuffles) team.ayes |= true_lanes(source_row(w, src[0])) & g->lanes;
+    }
+    tainted = tainted || team.undefined ||
+              (shuffles && reads_absent_lane(members, shuffle_sources, team.lanes));
+
+    for (const group *g = parts; g < parts + count; g++) {
+        const instruction *in = group_at(w, g);
+        if (!tainted) detect_results_defined(w, in, g->lanes);
+        FOR_LANES(l, tainted ? g->lanes : 0) {
+            const undefined_value result =
+                shuffles
+                    ? after_shuffle(w, in, l, &team, members->lane[l], shuffle_sources->lane[l])
+                    : after_combining(in, &team, members->lane[l]);
+            set_register_state(w, in->dst[0], l, result);
+            set_register_state(w, in->dst[1], l, shuffles ? (undefined_value){0} : result);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+#include "detect/vclock.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct vclock {
+    /* A leaf's key, doubled, plus 1. A branch has the bits that its keys share, then a 1 where they
+     * first differ, then zeros. */
+    uint64_t path;
+    vclock *side[2];
+    uint32_t references, stamp;
+};
+
+static uint64_t split_bit(const vclock *c) {
+    return c->path & -c->path;
+}
+
+static bool spans(const vclock *c, uint64_t path) {
+    return (path ^ c->path) >> 1 < split_bit(c);
+}
+
+uint32_t vclock_get(const vclock *c, uint64_t key) {
+    const uint64_t path = key << 1 | 1;
+    while (c && c->side[0] && spans(c, path)) c = c->side[path > c->path];
+    return c && c->path == path ? c->stamp : 0;
+}
+
+static void release(vclock *c) {
+    while (c && --c->references == 0) {
+        vclock *right = c->side[1];
+        release(c->side[0]);
+        g_free(c);
+        c = right;
+    }
+}
+
+void vclock_assign(vclock **variable, vclock *value) {
+    if (value) value->references++;
+    release(*variable);
+    *variable = value;
+}
+
+/* Nothing refers to a new node yet; its parent or a variable soon will. */
+static vclock *branch(uint64_t path, vclock *left, vclock *right) {
+    vclock *c = g_new(vclock, 1);
+    *c = (vclock){.path = path, .side = {left, right}};
+    left->references++;
+    right->references++;
+    return c;
+}
+
+static bool has_sides(const vclock *c, const vclock *left, const vclock *right) {
+    return c->side[0] == left && c->side[1] == right;
+}
+
+/* Of two equal nodes it keeps the same one whichever comes first, so that clocks grow alike. */
+static vclock *merge(vclock *a, vclock *b) {
+    if (a == b) return a;
+    const bool swap =
+        a->path == b->path ? (uintptr_t)a > (uintptr_t)b : split_bit(a) < split_bit(b);
+    vclock *const wide = swap ? b : a, *const other = swap ? a : b;
+    if (!spans(wide, other->path)) {
+        const uint64_t bit = 1ULL << (63 - __builtin_clzll(a->path ^ b->path));
+        const uint64_t path = (a->path & -bit) | bit;
+        return a->path < b->path ? branch(path, a, b) : branch(path, b, a);
+    }
+    if (!wide->side[0]) return wide->stamp >= other->stamp ? wide : other;
+
+    vclock *left = wide->side[0], *right = wide->side[1];
+    if (other->path < wide->path) {
+        left = merge(left, other);
+    } else if (other->path > wide->path) {
+        right = merge(right, other);
+    } else {
+        left = merge(left, other->side[0]);
+        right = merge(right, other->side[1]);
+    }
+    if (has_sides(wide, left, right)) return wide;
+    return has_sides(other, left, right) ? other : branch(wide->path, left, right);
+}
+
+void vclock_join(vclock **variable, vclock *other) {
+    if (other) vclock_assign(variable, *variable ? merge(*variable, other) : other);
+}
+
+void vclock_raise(vclock **variable, uint64_t key, uint32_t stamp) {
+    if (vclock_get(*variable, key) >= stamp) return;
+    vclock *leaf = g_new(vclock, 1);
+    *leaf = (vclock){.path = key << 1 | 1, .references = 1, .stamp = stamp};
+    vclock_join(variable, leaf);
+    release(leaf);
+}

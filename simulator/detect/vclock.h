@@ -1,0 +1,16 @@
+/* Vector clocks: maps from a key to the first stamp that is not known to have happened.
+ *
+ * They are immutable Patricia trees that share structure, and NULL is the empty one. A join costs
+ * as much as the two differ, so a chain of n releases and acquires costs n log n, not n squared. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct vclock vclock;
+
+uint32_t vclock_get(const vclock *, uint64_t key);
+
+/* A variable that holds a clock starts as NULL, changes only through these, and ends as NULL. */
+void vclock_assign(vclock **, vclock *value);
+void vclock_join(vclock **, vclock *other);
+void vclock_raise(vclock **, uint64_t key, uint32_t stamp);
