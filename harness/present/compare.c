@@ -151,7 +151,7 @@ static void compare_times(comparison *state) {
         table_text(grid, words[pair->drift]);
     }
     g_autofree char *heading = g_strdup_printf(
-        "Times (a change counts from %.2fx along a curve, and from %.2fx at one count)",
+        "Times (a change counts from %.2fx over most of a curve, and from %.2fx alone)",
         state->time_ratio, lone);
     print_section(heading, grid);
 }
@@ -168,7 +168,7 @@ static double parse_threshold(const char *flag, const char *text, double fallbac
 int compare_command(int argc, char **argv) {
     g_autofree char *time_text = NULL, *count_text = NULL;
     const GOptionEntry entries[] = {{"threshold", 0, 0, G_OPTION_ARG_STRING, &time_text,
-                                     "The rise in time that is a regression (default 40)",
+                                     "The rise in time that is a regression (default 50)",
                                      "PERCENT"},
                                     {"count-threshold", 0, 0, G_OPTION_ARG_STRING, &count_text,
                                      "The same for a simulator count (default 1)", "PERCENT"},
@@ -185,7 +185,7 @@ int compare_command(int argc, char **argv) {
     g_autoptr(table) counts = table_new("case|counter|>old|>new|>new/old|");
     comparison state = {.older = loaded->pdata[0],
                         .newer = loaded->pdata[1],
-                        .time_ratio = parse_threshold("--threshold", time_text, 40),
+                        .time_ratio = parse_threshold("--threshold", time_text, 50),
                         .count_ratio = parse_threshold("--count-threshold", count_text, 1),
                         .timed = timed,
                         .verdicts = verdicts,

@@ -1,6 +1,6 @@
 /* The samples of a case come from one process and a short time, so they understate how far two
  * runs differ, and a significance test alone cries wolf. Two more facts help: noise only ever adds
- * time, so the fastest sample is the steadiest; and noise seldom lasts through several cases. */
+ * time, so the fastest sample is the steadiest; and noise seldom moves most of a curve. */
 #include "present/drift.h"
 
 #include <math.h>
@@ -10,7 +10,7 @@
 #include "present/curves.h"
 
 static const double SIGNIFICANCE = 0.01;
-enum { STRETCH = 5, FEWEST_STEPS = 20 };
+enum { SHORTEST_CURVE = 8, FEWEST_STEPS = 20 };
 
 typedef struct sample {
     double value;
@@ -79,12 +79,15 @@ static int by_variant(const timed_pair *a, const timed_pair *b) {
     return strcmp(json_text(a->newer, "variant"), json_text(b->newer, "variant"));
 }
 
+static int by_curve(const timed_pair *a, const timed_pair *b) {
+    if (by_variant(a, b)) return by_variant(a, b);
+    g_autofree char *first = problem_name(a->newer), *second = problem_name(b->newer);
+    return strcmp(first, second);
+}
+
 static int along_curves(const void *left, const void *right) {
     const timed_pair *a = left, *b = right;
-    int order = by_variant(a, b);
-    if (order) return order;
-    g_autofree char *first = problem_name(a->newer), *second = problem_name(b->newer);
-    order = strcmp(first, second);
+    const int order = by_curve(a, b);
     const double step = json_number(a->newer, "count") - json_number(b->newer, "count");
     return order ? order : (step > 0) - (step < 0);
 }
@@ -102,25 +105,30 @@ static double lone_shift(const timed_pair *pairs, size_t count, double threshold
     const double noise =
         steps->len < FEWEST_STEPS ? 0 : g_array_index(steps, double, steps->len * 9 / 10 - 1);
     const double many = log((double)count);
-    return MAX(log(threshold) * (1 + many / 8), 1.5 * noise * many);
+    return MAX(log(threshold) * (1 + many / 10), 1.5 * noise * many);
 }
 
-/* Whether this case lies in a stretch of its variant's cases that nearly all moved its way. */
-static bool has_company(const timed_pair *pairs, size_t count, size_t index, double shift) {
-    size_t first = index, end = index + 1;
-    while (first > 0 && index - first < STRETCH - 1 &&
-           !by_variant(&pairs[first - 1], &pairs[index]))
-        first--;
-    while (end < count && end - index < STRETCH && !by_variant(&pairs[end], &pairs[index])) end++;
-    const size_t length = MIN(STRETCH, end - first), needed = CLAMP(length, 2, STRETCH - 1);
-    const double direction = pairs[index].ratio > 1 ? 1 : -1;
-    for (size_t start = first; start + length <= end; start++) {
-        size_t moved = 0;
-        for (size_t i = start; i < start + length; i++)
-            moved += direction * agreed_shift(&pairs[i]) > shift;
-        if (moved >= needed) return true;
+static drift direction_of(const timed_pair *pair, double least_shift) {
+    const double shift = agreed_shift(pair);
+    return shift > least_shift ? DRIFT_SLOWER : shift < -least_shift ? DRIFT_FASTER : DRIFT_NONE;
+}
+
+/* Believes the cases of a group that moved, if most of the group moved the same way. */
+static void judge_group(timed_pair *pairs, size_t count, double least_shift) {
+    size_t votes[DRIFT_COUNT] = {0};
+    for (size_t i = 0; i < count; i++) votes[direction_of(&pairs[i], least_shift)]++;
+    for (size_t i = 0; i < count; i++) {
+        const drift way = direction_of(&pairs[i], least_shift);
+        if (way != DRIFT_NONE && 2 * votes[way] > count) pairs[i].drift = way;
     }
-    return false;
+}
+
+static void judge_groups(timed_pair *pairs, size_t count, double least_shift,
+                         int (*order)(const timed_pair *, const timed_pair *), size_t smallest) {
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < count && order(&pairs[start], &pairs[end]) == 0) end++;
+        if (end - start >= smallest) judge_group(pairs + start, end - start, least_shift);
+    }
 }
 
 double judge_drift(timed_pair *pairs, size_t count, double threshold) {
@@ -131,12 +139,11 @@ double judge_drift(timed_pair *pairs, size_t count, double threshold) {
             rank_sum_p(json_get(pair->older, "samples_ns"), json_get(pair->newer, "samples_ns"));
     }
     const double least = log(threshold), lone = lone_shift(pairs, count, threshold);
-    for (size_t i = 0; i < count; i++) {
-        const double shift = fabs(agreed_shift(&pairs[i]));
-        if (shift > lone || (shift > least && has_company(pairs, count, i, least)))
-            pairs[i].drift = pairs[i].ratio > 1 ? DRIFT_SLOWER : DRIFT_FASTER;
-        else
-            pairs[i].drift = fabs(log(pairs[i].ratio)) > least ? DRIFT_UNSURE : DRIFT_NONE;
+    for (timed_pair *pair = pairs; pair < pairs + count; pair++) {
+        pair->drift = direction_of(pair, lone);
+        if (pair->drift == DRIFT_NONE && fabs(log(pair->ratio)) > least) pair->drift = DRIFT_UNSURE;
     }
+    judge_groups(pairs, count, least, by_variant, 2);
+    judge_groups(pairs, count, least, by_curve, SHORTEST_CURVE);
     return exp(lone);
 }

@@ -3,7 +3,7 @@
 
 #include "common/common.h"
 
-typedef enum drift { DRIFT_NONE, DRIFT_UNSURE, DRIFT_SLOWER, DRIFT_FASTER } drift;
+typedef enum drift { DRIFT_NONE, DRIFT_UNSURE, DRIFT_SLOWER, DRIFT_FASTER, DRIFT_COUNT } drift;
 
 /* One case, timed in both runs. */
 typedef struct timed_pair {
