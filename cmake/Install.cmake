@@ -3,6 +3,34 @@
 
 include(CMakePackageConfigHelpers)
 
+# The build tree has the installed layout, so one path to lib/ serves a binary in both. Those of the
+# default build are listed in the global property SCANBENCH_BINARIES.
+function(scanbench_relocate directory)
+  get_property(targets DIRECTORY ${directory} PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
+    get_target_property(folder ${target} LIBRARY_OUTPUT_DIRECTORY)
+    if(NOT folder)
+      get_target_property(folder ${target} RUNTIME_OUTPUT_DIRECTORY)
+    endif()
+    if(NOT folder)
+      continue()
+    endif()
+    file(RELATIVE_PATH to_lib ${folder} ${PROJECT_BINARY_DIR}/lib)
+    set(rpath $ORIGIN/${to_lib} ${CUDAToolkit_LIBRARY_DIR})
+    set_target_properties(${target} PROPERTIES
+      INSTALL_RPATH "${rpath}" INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+    get_target_property(excluded ${target} EXCLUDE_FROM_ALL)
+    if(NOT excluded)
+      set_property(GLOBAL APPEND PROPERTY SCANBENCH_BINARIES ${target})
+    endif()
+  endforeach()
+  get_property(children DIRECTORY ${directory} PROPERTY SUBDIRECTORIES)
+  foreach(child ${children})
+    scanbench_relocate(${child})
+  endforeach()
+endfunction()
+scanbench_relocate(${PROJECT_SOURCE_DIR})
+
 install(DIRECTORY harness/include/scanbench library/include/scanbench DESTINATION include)
 install(FILES docs/scanbench.1 DESTINATION share/man/man1)
 install(FILES LICENSE DESTINATION share/doc/scanbench)

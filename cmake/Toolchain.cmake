@@ -83,6 +83,3 @@ elseif(SCANBENCH_CUDA)
   message(WARNING "There is no nvcc of CUDA 13, so the CUDA variants, the simulator and the "
                   "examples are LEFT OUT. scripts/setup says how to get it; it needs no GPU.")
 endif()
-
-# An installed program or plugin finds lib/ from wherever the tree has moved to.
-set(CMAKE_INSTALL_RPATH $ORIGIN/../lib $ORIGIN/.. $ORIGIN/../.. ${CUDAToolkit_LIBRARY_DIR})

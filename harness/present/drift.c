@@ -113,13 +113,13 @@ static drift direction_of(const timed_pair *pair, double least_shift) {
     return shift > least_shift ? DRIFT_SLOWER : shift < -least_shift ? DRIFT_FASTER : DRIFT_NONE;
 }
 
-/* Believes the cases of a group that moved, if most of the group moved the same way. */
+/* Believes the cases of a group that moved, if two thirds of it moved the same way. */
 static void judge_group(timed_pair *pairs, size_t count, double least_shift) {
     size_t votes[DRIFT_COUNT] = {0};
     for (size_t i = 0; i < count; i++) votes[direction_of(&pairs[i], least_shift)]++;
     for (size_t i = 0; i < count; i++) {
         const drift way = direction_of(&pairs[i], least_shift);
-        if (way != DRIFT_NONE && 2 * votes[way] > count) pairs[i].drift = way;
+        if (way != DRIFT_NONE && 3 * votes[way] >= 2 * count) pairs[i].drift = way;
     }
 }
 
