@@ -12,9 +12,18 @@ target_link_libraries(simulator_core PUBLIC
 target_compile_options(simulator_core PRIVATE -ffp-contract=off -fno-math-errno)
 set_target_properties(simulator_core PROPERTIES C_VISIBILITY_PRESET hidden)
 
+# The real runtime's exports, for runtime/stubs.c.
+execute_process(COMMAND ${CMAKE_NM} --dynamic --defined-only ${CUDA_cudart_LIBRARY}
+                OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " [TW] _*cuda[A-Za-z0-9_]+" symbols "${symbols}")
+list(TRANSFORM symbols REPLACE " . (.+)" "STUB(\\1)")
+list(JOIN symbols "\n" stubs)
+file(CONFIGURE OUTPUT cudart_exports.h CONTENT "${stubs}\n")
+
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.c)
 add_library(simulator SHARED ${runtime_sources})
-target_include_directories(simulator SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(simulator SYSTEM PRIVATE
+  ${CUDAToolkit_INCLUDE_DIRS} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(simulator PRIVATE simulator_core Threads::Threads)
 target_link_options(simulator PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map LINKER:--no-undefined)

@@ -20,7 +20,9 @@ typedef struct launch_config {
     const program *program;
     extent grid, block;
     uint32_t dynamic_shared_bytes;
-    uint8_t *parameters; /* program->parameter_bytes of them */
+    uint8_t *parameters;  /* program->parameter_bytes of them */
+    uint32_t stack_bytes; /* for each thread's calls; it gets more if this is small */
+    uint64_t heap_bytes;  /* for malloc in kernels */
     bool cooperative;
     timeline *stream;
 } launch_config;

@@ -247,3 +247,20 @@ const program *module_kernel(module *m, const char *name, char **error) {
     if (!found->program) found->program = program_decode(m, found, error);
     return found->program;
 }
+
+const allocation *module_variable_memory(const module *m, const char *name) {
+    const module_variable *variable = g_hash_table_lookup(m->variable_named, name);
+    return variable ? variable->memory : NULL;
+}
+
+void module_reset_variables(module *m) {
+    lexer lex = {.text = m->text, .strings = m->strings};
+    GHashTableIter each;
+    module_variable *variable;
+    g_hash_table_iter_init(&each, m->variable_named);
+    while (g_hash_table_iter_next(&each, NULL, (void **)&variable)) {
+        if (!variable->memory) continue;
+        memset(variable->memory->storage.bytes, 0, variable->memory->storage.size);
+        if (variable->initialiser) initialise(m, &lex, variable);
+    }
+}

@@ -47,6 +47,11 @@ void module_free(module *);
 /* The decoded kernel, which the module keeps. On failure, NULL and a message to free. */
 const struct program *module_kernel(module *, const char *name, char **error);
 
+/* NULL if there is no such variable in global or constant memory. */
+const allocation *module_variable_memory(const module *, const char *name);
+/* Gives the variables their first values again. */
+void module_reset_variables(module *);
+
 /* ".shared .align 4 .b8", up to the name. */
 declaration parse_declaration_type(lexer *);
 /* "name[4][2]", given that. */

@@ -1,3 +1,4 @@
+/* Error codes, with the real runtime's words for them. */
 #include "runtime/runtime.h"
 
 cudaError_t sticky_error;
@@ -16,20 +17,61 @@ static const error_text *text_of(cudaError_t error) {
         ERROR(cudaSuccess, "no error"),
         ERROR(cudaErrorInvalidValue, "invalid argument"),
         ERROR(cudaErrorMemoryAllocation, "out of memory"),
+        ERROR(cudaErrorInitializationError, "initialization error"),
+        ERROR(cudaErrorCudartUnloading, "driver shutting down"),
         ERROR(cudaErrorInvalidConfiguration, "invalid configuration argument"),
+        ERROR(cudaErrorInvalidPitchValue, "invalid pitch argument"),
+        ERROR(cudaErrorInvalidSymbol, "invalid device symbol"),
+        ERROR(cudaErrorInvalidDevicePointer, "invalid device pointer"),
+        ERROR(cudaErrorInvalidMemcpyDirection, "invalid copy direction for memcpy"),
+        ERROR(cudaErrorInsufficientDriver,
+              "CUDA driver version is insufficient for CUDA runtime version"),
         ERROR(cudaErrorMissingConfiguration, "__global__ function call is not configured"),
         ERROR(cudaErrorInvalidDeviceFunction, "invalid device function"),
+        ERROR(cudaErrorNoDevice, "no CUDA-capable device is detected"),
         ERROR(cudaErrorInvalidDevice, "invalid device ordinal"),
+        ERROR(cudaErrorNoKernelImageForDevice,
+              "no kernel image is available for execution on the device"),
+        ERROR(cudaErrorUnsupportedLimit, "limit is not supported on this architecture"),
         ERROR(cudaErrorInvalidPtx, "a PTX JIT compilation failed"),
         ERROR(cudaErrorInvalidResourceHandle, "invalid resource handle"),
+        ERROR(cudaErrorIllegalState, "the operation cannot be performed in the present state"),
+        ERROR(cudaErrorNotReady, "device not ready"),
         ERROR(cudaErrorIllegalAddress, "an illegal memory access was encountered"),
+        ERROR(cudaErrorLaunchOutOfResources, "too many resources requested for launch"),
         ERROR(cudaErrorLaunchTimeout, "the launch timed out and was terminated"),
         ERROR(cudaErrorAssert, "device-side assert triggered"),
+        ERROR(cudaErrorHostMemoryAlreadyRegistered,
+              "part or all of the requested memory range is already mapped"),
+        ERROR(cudaErrorHostMemoryNotRegistered,
+              "pointer does not correspond to a registered memory region"),
         ERROR(cudaErrorIllegalInstruction, "an illegal instruction was encountered"),
         ERROR(cudaErrorMisalignedAddress, "misaligned address"),
         ERROR(cudaErrorLaunchFailure, "unspecified launch failure"),
         ERROR(cudaErrorCooperativeLaunchTooLarge, "too many blocks in cooperative launch"),
+        ERROR(cudaErrorNotPermitted, "operation not permitted"),
         ERROR(cudaErrorNotSupported, "operation not supported"),
+        ERROR(cudaErrorStreamCaptureUnsupported,
+              "operation not permitted when stream is capturing"),
+        ERROR(cudaErrorStreamCaptureInvalidated,
+              "operation failed due to a previous error during capture"),
+        ERROR(cudaErrorStreamCaptureMerge,
+              "operation would result in a merge of separate capture sequences"),
+        ERROR(cudaErrorStreamCaptureUnmatched,
+              "capture was not ended in the same stream as it began"),
+        ERROR(cudaErrorStreamCaptureUnjoined, "capturing stream has unjoined work"),
+        ERROR(cudaErrorStreamCaptureIsolation,
+              "dependency created on uncaptured work in another stream"),
+        ERROR(cudaErrorStreamCaptureImplicit,
+              "operation would make the legacy stream depend on a capturing blocking stream"),
+        ERROR(cudaErrorCapturedEvent,
+              "operation not permitted on an event last recorded in a capturing stream"),
+        ERROR(cudaErrorStreamCaptureWrongThread,
+              "attempt to terminate a thread-local capture sequence from another thread"),
+        ERROR(cudaErrorGraphExecUpdateFailure,
+              "the graph update was not performed because it included changes which violated "
+              "constraints specific to instantiated graph update"),
+        ERROR(cudaErrorUnknown, "unknown error"),
     };
     static const error_text unknown = {cudaErrorUnknown, "unrecognized error code",
                                        "unrecognized error code"};
@@ -41,6 +83,12 @@ static const error_text *text_of(cudaError_t error) {
 cudaError_t record_error(cudaError_t error) {
     if (error) last_error = error;
     return error;
+}
+
+cudaError_t not_simulated(const char *what) {
+    ENTER_RUNTIME();
+    session_error("%s is not supported by the simulator", what);
+    return record_error(cudaErrorNotSupported);
 }
 
 cudaError_t cudaPeekAtLastError(void) {

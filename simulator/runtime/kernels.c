@@ -1,5 +1,5 @@
 /* Launches, and what a program asks about its kernels. */
-#include "runtime/runtime.h"
+#include "runtime/streams.h"
 
 enum { MAX_NESTED_CONFIGURATIONS = 16 };
 
@@ -59,38 +59,37 @@ static uint8_t *pack_parameters(const program *p, void **arguments) {
     return packed;
 }
 
-static cudaError_t launch(const void *host_stub, configuration c, void **arguments,
-                          bool cooperative) {
-    static const cudaError_t errors[] = {
-        [LAUNCH_DONE] = cudaSuccess,
-        [LAUNCH_BAD_ADDRESS] = cudaErrorIllegalAddress,
-        [LAUNCH_MISALIGNED] = cudaErrorMisalignedAddress,
-        [LAUNCH_TRAPPED] = cudaErrorLaunchFailure,
-        [LAUNCH_ASSERTED] = cudaErrorAssert,
-        [LAUNCH_DEADLOCKED] = cudaErrorLaunchTimeout,
-        [LAUNCH_UNSUPPORTED] = cudaErrorIllegalInstruction,
-    };
-    ENTER_DEVICE();
+cudaError_t kernel_task(task *t, const struct cudaKernelNodeParams *k, bool cooperative) {
+    REQUIRE(k, cudaErrorInvalidValue);
     launch_config config = {
-        .grid = {c.grid.x, c.grid.y, c.grid.z},
-        .block = {c.block.x, c.block.y, c.block.z},
-        .dynamic_shared_bytes = c.shared_bytes,
+        .grid = {k->gridDim.x, k->gridDim.y, k->gridDim.z},
+        .block = {k->blockDim.x, k->blockDim.y, k->blockDim.z},
+        .dynamic_shared_bytes = k->sharedMemBytes,
+        .stack_bytes = device_limit(cudaLimitStackSize),
+        .heap_bytes = device_limit(cudaLimitMallocHeapSize),
         .cooperative = cooperative,
     };
     registered_kernel *kernel;
-    cudaError_t error = find_kernel(host_stub, &kernel, &config.program);
-    if (error) return error;
-    if (c.shared_bytes > (size_t)max_dynamic_shared(kernel, config.program))
-        return record_error(cudaErrorInvalidValue);
-    if ((error = check_shape(&config))) return record_error(error);
-    if (!(config.stream = enqueue_on(c.stream)))
-        return record_error(cudaErrorInvalidResourceHandle);
-
-    config.parameters = pack_parameters(config.program, arguments);
-    /* As on a GPU, the launch itself succeeds and the next call learns of a failure. */
-    sticky_error = errors[launch_kernel(&config)];
-    g_free(config.parameters);
+    TRY(find_kernel(k->func, &kernel, &config.program));
+    if (k->extra) return not_simulated("passing a kernel's arguments in `extra`");
+    REQUIRE(k->sharedMemBytes <= (unsigned)max_dynamic_shared(kernel, config.program) &&
+                (k->kernelParams || !config.program->parameter_bytes),
+            cudaErrorInvalidValue);
+    TRY(check_shape(&config));
+    config.parameters = pack_parameters(config.program, k->kernelParams);
+    *t = (task){cudaGraphNodeTypeKernel, .kernel = config};
     return cudaSuccess;
+}
+
+static cudaError_t launch(const void *host_stub, configuration c, void **arguments,
+                          bool cooperative) {
+    ENTER_DEVICE();
+    const struct cudaKernelNodeParams kernel = {
+        (void *)host_stub, c.grid, c.block, MIN(c.shared_bytes, UINT32_MAX), arguments, NULL,
+    };
+    g_auto(task) t = {0};
+    TRY(kernel_task(&t, &kernel, cooperative));
+    return submit(c.stream, &t, false);
 }
 
 cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments,
@@ -109,15 +108,13 @@ cudaError_t cudaLaunchCooperativeKernel(const void *stub, dim3 grid, dim3 block,
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *c, const void *stub, void **arguments) {
-    ENTER_RUNTIME();
+    REQUIRE(c, cudaErrorInvalidValue);
     bool cooperative = false;
     for (const cudaLaunchAttribute *a = c->attrs; a && a < c->attrs + c->numAttrs; a++) {
         if (a->id == cudaLaunchAttributeCooperative) cooperative = a->val.cooperative;
-        if (a->id != cudaLaunchAttributeClusterDimension ||
-            a->val.clusterDim.x * a->val.clusterDim.y * a->val.clusterDim.z == 1)
-            continue;
-        session_error("clusters of more than one block are not supported");
-        return record_error(cudaErrorNotSupported);
+        if (a->id == cudaLaunchAttributeClusterDimension &&
+            a->val.clusterDim.x * a->val.clusterDim.y * a->val.clusterDim.z != 1)
+            return not_simulated("a cluster of more than one block");
     }
     return launch(stub, (configuration){c->gridDim, c->blockDim, c->dynamicSmemBytes, c->stream},
                   arguments, cooperative);
@@ -127,9 +124,8 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
     ENTER_DEVICE();
     registered_kernel *kernel;
     const program *p;
-    const cudaError_t error = find_kernel(stub, &kernel, &p);
-    if (error) return error;
-    *attributes = (struct cudaFuncAttributes){
+    TRY(find_kernel(stub, &kernel, &p));
+    const struct cudaFuncAttributes found = {
         .sharedSizeBytes = p->static_shared_bytes,
         .localSizeBytes = program_kernel(p)->frame_bytes,
         .maxThreadsPerBlock = (int)p->max_threads,
@@ -139,19 +135,47 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
         .maxDynamicSharedSizeBytes = max_dynamic_shared(kernel, p),
         .preferredShmemCarveout = -1,
     };
-    return cudaSuccess;
+    return ANSWER(attributes, found);
 }
 
 cudaError_t cudaFuncSetAttribute(const void *stub, enum cudaFuncAttribute attribute, int value) {
     ENTER_DEVICE();
     registered_kernel *kernel;
     const program *p;
-    const cudaError_t error = find_kernel(stub, &kernel, &p);
-    if (error || attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return error;
-    if (value < 0 || value > MAX_SHARED_BYTES - (int)p->static_shared_bytes)
-        return record_error(cudaErrorInvalidValue);
+    TRY(find_kernel(stub, &kernel, &p));
+    if (attribute == cudaFuncAttributeRequiredClusterWidth && value > 1)
+        return not_simulated("a cluster of more than one block");
+    if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return cudaSuccess; /* a hint */
+    REQUIRE(value >= 0 && value <= MAX_SHARED_BYTES - (int)p->static_shared_bytes,
+            cudaErrorInvalidValue);
     kernel->max_dynamic_shared_bytes = value;
     return cudaSuccess;
+}
+
+static cudaError_t check_kernel(const void *stub) {
+    return cudaFuncGetAttributes(&(struct cudaFuncAttributes){0}, stub);
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void *stub, enum cudaFuncCache hint G_GNUC_UNUSED) {
+    return check_kernel(stub);
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void *stub,
+                                       enum cudaSharedMemConfig hint G_GNUC_UNUSED) {
+    return check_kernel(stub);
+}
+
+cudaError_t cudaGetKernel(cudaKernel_t *handle, const void *stub) {
+    TRY(check_kernel(stub));
+    return ANSWER(handle, (cudaKernel_t)stub);
+}
+
+cudaError_t cudaFuncGetName(const char **name, const void *stub) {
+    ENTER_DEVICE();
+    registered_kernel *kernel;
+    const program *p;
+    TRY(find_kernel(stub, &kernel, &p));
+    return ANSWER(name, kernel->name);
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *stub,
@@ -159,13 +183,26 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const voi
     ENTER_DEVICE();
     registered_kernel *kernel;
     const program *p;
-    const cudaError_t error = find_kernel(stub, &kernel, &p);
-    if (!error) *blocks = (int)blocks_per_sm(p, threads, shared_bytes);
-    return error;
+    TRY(find_kernel(stub, &kernel, &p));
+    REQUIRE(threads > 0, cudaErrorInvalidValue);
+    const bool allowed = shared_bytes <= (size_t)max_dynamic_shared(kernel, p);
+    return ANSWER(blocks, allowed ? (int)blocks_per_sm(p, threads, shared_bytes) : 0);
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *stub,
                                                                    int threads, size_t shared_bytes,
                                                                    unsigned flags G_GNUC_UNUSED) {
     return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, stub, threads, shared_bytes);
+}
+
+cudaError_t cudaOccupancyAvailableDynamicSMemPerBlock(size_t *bytes, const void *stub, int blocks,
+                                                      int threads) {
+    ENTER_DEVICE();
+    registered_kernel *kernel;
+    const program *p;
+    TRY(find_kernel(stub, &kernel, &p));
+    REQUIRE(blocks > 0 && blocks_per_sm(p, threads, 0) >= (unsigned)blocks, cudaErrorInvalidValue);
+    size_t most = max_dynamic_shared(kernel, p);
+    while (blocks_per_sm(p, threads, most) < (unsigned)blocks) most--;
+    return ANSWER(bytes, most);
 }

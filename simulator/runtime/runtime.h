@@ -12,20 +12,46 @@
 int runtime_enter(void);
 void runtime_leave(const int *);
 
-/* The same, for calls that fail once a kernel has. */
+/* Returns from the calling function with the error, if there is one. */
+#define TRY(...)                                                                                   \
+    do {                                                                                           \
+        const cudaError_t failure = (__VA_ARGS__);                                                 \
+        if (failure) return record_error(failure), failure;                                        \
+    } while (0)
+#define REQUIRE(condition, error) TRY((condition) ? cudaSuccess : (error))
+
+/* ENTER_RUNTIME, for calls that fail once a kernel has. */
 #define ENTER_DEVICE()                                                                             \
     ENTER_RUNTIME();                                                                               \
-    if (sticky_error) return record_error(sticky_error)
+    TRY(sticky_error)
 
 /* errors.c */
 extern cudaError_t sticky_error;
 /* Keeps an error for cudaGetLastError, and returns it. */
 cudaError_t record_error(cudaError_t);
+/* For what the real runtime can do and the simulator cannot: it fails the whole run. */
+cudaError_t not_simulated(const char *what);
 
-/* streams.c */
-/* The timeline for one new piece of work on the stream, or NULL if there is no such stream. */
-timeline *enqueue_on(cudaStream_t);
-void synchronize_device(void);
+/* handles.c: what the program holds a pointer to. A stale pointer is an error, not a crash. */
+typedef enum handle_kind {
+    HANDLE_STREAM = 1,
+    HANDLE_EVENT,
+    HANDLE_GRAPH,
+    HANDLE_NODE,
+    HANDLE_EXECUTABLE,
+    HANDLE_POOL,
+} handle_kind;
+
+void *handle_new(handle_kind, size_t size); /* zeroed */
+bool handle_is(handle_kind, const void *);
+void handle_free(void *);
+
+/* device.c */
+cudaError_t check_device(int device);
+size_t device_limit(enum cudaLimit);
+
+/* memory.c */
+void free_all_memory(void);
 
 /* registration.c */
 typedef struct registered_kernel {
@@ -34,5 +60,11 @@ typedef struct registered_kernel {
     int max_dynamic_shared_bytes; /* negative until the program sets it */
 } registered_kernel;
 
-/* Decodes the kernel on first use. */
+/* These load the module, and decode the kernel, on first use. */
 cudaError_t find_kernel(const void *host_stub, registered_kernel **, const program **);
+cudaError_t find_variable(const void *host_symbol, const allocation **);
+void reset_modules(void);
+
+/* The result of a call that returns one value through a pointer. */
+#define ANSWER(pointer, value)                                                                     \
+    (record_error((pointer) ? (*(pointer) = (value), cudaSuccess) : cudaErrorInvalidValue))
