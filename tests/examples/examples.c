@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define EXAMPLE(name) BUILD_DIR "/lib/scanbench/examples/example-" name
+#define EXAMPLE(name) (BUILD_DIR "/lib/scanbench/examples/example-" name)
 #define RIGHT(method) method ": right (simulated, so no time)\n"
 
 static void offsets_are_right_both_ways(void **state G_GNUC_UNUSED) {
