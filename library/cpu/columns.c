@@ -20,7 +20,7 @@ typedef struct job {
     size_t bands, strips, tasks;
     char *band_totals; /* strip_bytes for each task */
     bool first_pass;
-    alignas(LINE_BYTES) atomic_size_t next_ticket;
+    atomic_size_t next_ticket;
 } job;
 
 /* Tasks are numbered by planes, then strip, then band. */

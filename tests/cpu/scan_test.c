@@ -112,11 +112,13 @@ static struct {
     const kernels *real;
     size_t bytes_to_wait_for;
     atomic_size_t bytes_scanned;
-    atomic_bool begun, gave_up;
+    atomic_bool begun, gave_up, overwritten;
 } stall;
 
 static item stalling_reduce(const char *in, size_t bytes) {
     if (!atomic_exchange_explicit(&stall.begun, true, memory_order_relaxed)) {
+        char before[SMALL_CHUNK];
+        memcpy(before, in, bytes);
         const gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND;
         while (atomic_load_explicit(&stall.bytes_scanned, memory_order_relaxed) <
                    stall.bytes_to_wait_for &&
@@ -124,6 +126,7 @@ static item stalling_reduce(const char *in, size_t bytes) {
             g_usleep(100);
             stall.gave_up = g_get_monotonic_time() > deadline;
         }
+        stall.overwritten = memcmp(before, in, bytes) != 0;
     }
     return stall.real->reduce(in, bytes);
 }
@@ -164,6 +167,7 @@ static void others_go_on_past_a_stalled_thread(void **state) {
         trial_run(trial_new(random, plain_call(SB_I32, features, CHUNKS * SMALL_CHUNK / 4)), pool);
         assert_true(stall.begun);
         assert_false(stall.gave_up);
+        assert_false(stall.overwritten);
         assert_int_equal(stall.bytes_scanned, CHUNKS * SMALL_CHUNK); /* each chunk once */
     }
     g_rand_free(random);

@@ -8,6 +8,7 @@
 
 #define PRAGMA(...) _Pragma(#__VA_ARGS__)
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a reduction's name takes none */
 /* clang-format off */
 #define DEFINE_LOOPS(name, item, reduction_, combine, identity_)                                   \
     typedef item name##_item;                                                                      \
@@ -45,6 +46,7 @@
     static const omp_loops name = {&(const name##_item){identity_}, name##_reduce,                 \
                                    name##_inclusive, name##_exclusive};
 /* clang-format on */
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define SUM(x, y) ((x) + (y))
 #define MIN(x, y) ((y) < (x) ? (y) : (x))

@@ -66,5 +66,10 @@ static inline void finish_streaming(void) {
 #endif
 }
 
-/* For code whose constant arguments select what is compiled. */
+/* For code whose constant arguments select what is compiled. Under AddressSanitizer, instrumenting
+ * every copy would take minutes. */
+#if defined __SANITIZE_ADDRESS__ && !defined __clang__
+#define INLINE static __attribute__((noipa))
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif

@@ -103,13 +103,11 @@ INLINE item reduce(const monoid *m, const char *in, size_t bytes) {
 /* A scan in progress. With `reduces`, the same loop reduces `ahead`: that keeps reads from memory
  * and writes to it in flight together, as a copy does. */
 typedef struct pass {
-    const char *in;
+    vec carry, totals;
+    const char *in, *ahead, *next;
     char *out;
     size_t at, bytes;
-    vec carry;
     bool reduces;
-    const char *ahead, *next;
-    vec totals;
 } pass;
 
 /* Goes on for as long as a whole batch is left. */
