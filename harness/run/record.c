@@ -71,6 +71,17 @@ static bool same_lines(const cJSON *a, const cJSON *b) {
     return true;
 }
 
+/* The case that showed it most often gives the report: in a small one a race stays within a warp.
+ */
+static void merge_findings(cJSON *findings, cJSON *earlier, cJSON *later) {
+    const double before = json_number(earlier, "count"), added = json_number(later, "count");
+    json_set(added > before ? later : earlier, "count", cJSON_CreateNumber(before + added));
+    if (added > before)
+        cJSON_ReplaceItemViaPointer(findings, earlier, later);
+    else
+        cJSON_Delete(later);
+}
+
 void record_finding(record *self, const variant *which, cJSON *finding) {
     cJSON *findings = json_get(self->results, "findings"), *earlier;
     if (!json_get(finding, "tool")) json_set_text(finding, "tool", "simulator");
@@ -82,10 +93,7 @@ void record_finding(record *self, const variant *which, cJSON *finding) {
             json_is(earlier, "kind", json_text(finding, "kind")) &&
             json_is(earlier, "tool", json_text(finding, "tool")) &&
             same_lines(lines, earlier_lines) && same_lines(earlier_lines, lines)) {
-            json_set(
-                earlier, "count",
-                cJSON_CreateNumber(json_number(earlier, "count") + json_number(finding, "count")));
-            cJSON_Delete(finding);
+            merge_findings(findings, earlier, finding);
             return;
         }
     }
