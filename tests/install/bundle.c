@@ -18,7 +18,7 @@ static void it_needs_only_the_c_and_cxx_runtimes(void **state G_GNUC_UNUSED) {
     g_auto(GStrv) lines = g_strsplit(needs.out, "\n", 0);
     for (char **line = lines; *line; line++)
         if (strstr(*line, "=>") && !strstr(*line, root) &&
-            !g_regex_match_simple("^\tlib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s)\\.so", *line, 0, 0))
+            !g_regex_match_simple("^\tlib(c|m|mvec|dl|rt|pthread|stdc\\+\\+|gcc_s)\\.so", *line, 0, 0))
             fail_msg("from outside the bundle: %s", *line);
 }
 
