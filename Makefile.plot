@@ -6,9 +6,10 @@
 SCANBENCH ?= build/bin/scanbench
 RESULTS ?= $(wildcard results/*.json results/*/*.json)
 
+results_in = $(foreach file,$(RESULTS),$(if $(filter $1,$(dir $(file))),$(file)))
+
 .PHONY: plot
 plot:
 	@test -n "$(RESULTS)" || { echo "No results to plot: run 'make bench' first." >&2; exit 2; }
-	@for file in $(RESULTS); do \
-	    "$(SCANBENCH)" plot "$$file" --out "$$(dirname "$$file")" || exit; \
-	done
+	@$(foreach folder,$(sort $(dir $(RESULTS))), \
+	    "$(SCANBENCH)" plot $(call results_in,$(folder)) --out $(folder:/=) &&) true

@@ -140,9 +140,11 @@ static void compare_times(comparison *state) {
     timed_pair *pairs = &g_array_index(state->timed, timed_pair, 0);
     const double lone = judge_drift(pairs, state->timed->len, state->time_ratio);
 
+    size_t noisy = 0;
     g_autoptr(table) grid = table_new("case|>old|>new|>new/old|>p|");
     for (const timed_pair *pair = pairs; pair < pairs + state->timed->len; pair++) {
         state->regressions += pair->drift == DRIFT_SLOWER;
+        noisy += json_flag(pair->older, "noisy") || json_flag(pair->newer, "noisy");
         start_row(grid, pair->newer);
         table_text(grid, time_figure(json_number(pair->older, "median_ns")).text);
         table_text(grid, time_figure(json_number(pair->newer, "median_ns")).text);
@@ -154,6 +156,8 @@ static void compare_times(comparison *state) {
         "Times (a change counts from %.2fx over most of a curve, and from %.2fx alone)",
         state->time_ratio, lone);
     print_section(heading, grid);
+    if (2 * noisy > state->timed->len)
+        warn("most times are marked noisy in one run or both: was the machine busy?");
 }
 
 /* "25" and "25%" are both the ratio 1.25. */

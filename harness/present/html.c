@@ -44,7 +44,7 @@ static void add_status(GString *out, const cJSON *results) {
     add_markup(out, ".%s</p>\n", cut_short ? " The run was cut short." : "");
 }
 
-static void add_context(GString *out, const results_file *file) {
+static void add_context(GString *out, const cJSON *results) {
     static const char *const facts[][2] = {{"command_line", "Command"},
                                            {"date", "Date"},
                                            {"cpu", "CPU"},
@@ -55,9 +55,9 @@ static void add_context(GString *out, const results_file *file) {
                                            {"compilers", "Compilers"},
                                            {"seed", "Seed"},
                                            {"cache", "Cache"}};
-    add_markup(out, "<dl><dt>File</dt><dd>%s</dd>\n", file->path);
+    g_string_append(out, "<dl>");
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
-        const cJSON *value = json_get(json_get(file->results, "context"), facts[i][0]);
+        const cJSON *value = json_get(json_get(results, "context"), facts[i][0]);
         g_autoptr(GString) text = g_string_new("");
         add_json_value(text, cJSON_IsObject(value) ? json_get(value, "name") : value, " ");
         if (text->len) add_markup(out, "<dt>%s</dt><dd>%s</dd>\n", facts[i][1], text->str);
@@ -121,10 +121,13 @@ static void add_findings(GString *out, const cJSON *results) {
 }
 
 static void add_contests(GString *out, const cJSON *results) {
+    /* Counts are a by-product of these two. */
+    const cJSON *context = json_get(results, "context");
+    const bool aside = json_is(context, "command", "check") || json_is(context, "command", "race");
     g_autoptr(GPtrArray) contests = gather_contests(results);
     for (guint i = 0; i < contests->len; i++) {
         const contest *group = contests->pdata[i];
-        g_string_append(out, i < OPEN_CONTESTS ? "<details open=\"\">" : "<details>");
+        g_string_append(out, i < OPEN_CONTESTS && !aside ? "<details open=\"\">" : "<details>");
         add_markup(out, "<summary>%s on %s</summary>\n", group->problem, device_label(group));
         g_autoptr(table) grid = contest_table(group);
         table_to_html(grid, out);
@@ -226,9 +229,10 @@ GString *html_report(const results_file *files, size_t count) {
     add_overview(out, files, count);
     for (size_t i = 0; i < count; i++) {
         const cJSON *results = files[i].results;
-        add_markup(out, "<h2 id=\"file-%zu\">%s</h2>\n", i + 1, machine_name(results));
+        add_markup(out, "<h2 id=\"file-%zu\">%s <small>%s</small></h2>\n", i + 1,
+                   machine_name(results), files[i].path);
         add_status(out, results);
-        add_context(out, &files[i]);
+        add_context(out, results);
         add_failures(out, results);
         add_findings(out, results);
         add_tools(out, results);

@@ -88,7 +88,13 @@ void chart_to_svg(const chart *picture, GString *out) {
                MAX(BOTTOM + 56, TOP + (rows + 1) * KEY_ROW), picture->title, LEFT, picture->title,
                LEFT, picture->subtitle);
     draw_axes(picture, out);
-    for (int i = 0; i < rows; i++)
-        draw_series(picture, picture->series->pdata[i], TOP + 6 + i * KEY_ROW, out);
+    /* Dashed curves come last, so that an equal solid one shows through the gaps. */
+    for (int dashed = 0; dashed <= 1; dashed++) {
+        for (int i = 0; i < rows; i++) {
+            const series *line = picture->series->pdata[i];
+            if ((line->role == ROLE_FAULTY) == dashed)
+                draw_series(picture, line, TOP + 6 + i * KEY_ROW, out);
+        }
+    }
     g_string_append(out, "</svg>\n");
 }

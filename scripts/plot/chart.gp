@@ -48,6 +48,10 @@ do for [i = 1:n] {
 }
 rows(i) = sprintf('$series%d', i)
 
+# The order of drawing. Dashed curves come last, so that an equal solid one shows through the gaps.
+layers = ''
+do for [i = 1:n] { layers = stroke[i] eq 'dashed' ? layers . ' ' . i : ' ' . i . layers }
+
 do for [form in 'svg png'] {
     if (form eq 'svg') {
         set terminal svg size 1150, 560 font 'sans-serif,11' fontscale 1.3 background 'white'
@@ -58,7 +62,7 @@ do for [form in 'svg png'] {
         size = 1.5
     }
     set output './' . name . '.' . form
-    plot for [i = n:1:-1] rows(i) using (power($1)):2 with linespoints linestyle i \
+    plot for [i in layers] rows(i + 0) using (power($1)):2 with linespoints linestyle i + 0 \
              pointsize size notitle, \
          for [i = 1:n] rows(i) using (power($1)):($3 > 0 ? $2 : NaN) with points linestyle i \
              pointsize 0.6 * size linecolor rgb 'white' linewidth 0.1 notitle, \

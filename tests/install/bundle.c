@@ -18,7 +18,8 @@ static void it_needs_only_the_c_and_cxx_runtimes(void **state G_GNUC_UNUSED) {
     g_auto(GStrv) lines = g_strsplit(needs.out, "\n", 0);
     for (char **line = lines; *line; line++)
         if (strstr(*line, "=>") && !strstr(*line, root) &&
-            !g_regex_match_simple("^\tlib(c|m|mvec|dl|rt|pthread|stdc\\+\\+|gcc_s)\\.so", *line, 0, 0))
+            !g_regex_match_simple("^\tlib(c|m|mvec|dl|rt|pthread|stdc\\+\\+|gcc_s)\\.so", *line, 0,
+                                  0))
             fail_msg("from outside the bundle: %s", *line);
 }
 
@@ -32,6 +33,13 @@ static void the_report_rehearses_every_stage(void **state G_GNUC_UNUSED) {
                         "bench-floats.json\nbench-large.json\nbench-others.json\nbench.json\n"
                         "check.json\nlog.txt\nrace.json\nreport.html\n");
     assert_null(strstr(read_text(scratch_path("my report/bench.json")), "median_ns"));
+}
+
+static void a_report_that_ran_out_of_time_does_not_pass(void **state G_GNUC_UNUSED) {
+    const outcome result =
+        run(format("%s/scripts/gpu-report", root), "hurried", "--device", "sim", "--seconds", "1");
+    assert_status(result, 1);
+    assert_contains(result.out, "CUT SHORT");
 }
 
 static void a_folder_that_is_no_bundle_is_left_alone(void **state G_GNUC_UNUSED) {
@@ -49,6 +57,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_needs_only_the_c_and_cxx_runtimes),
         cmocka_unit_test(the_report_rehearses_every_stage),
+        cmocka_unit_test(a_report_that_ran_out_of_time_does_not_pass),
         cmocka_unit_test(a_folder_that_is_no_bundle_is_left_alone),
     };
     return cmocka_run_group_tests(tests, pack_and_move, NULL);

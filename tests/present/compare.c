@@ -38,6 +38,38 @@ static void samples_that_overlap_prove_nothing(void **state G_GNUC_UNUSED) {
     assert_contains(result.out, "may be noise");
 }
 
+/* Two variants at 20 counts. `jitter` moves cases up and down by turns; `slowed` of mine's, the
+ * largest, take twice as long. */
+static cJSON *sweep(double jitter, int slowed) {
+    cJSON *results = new_results();
+    for (int i = 0; i < 20; i++) {
+        const double time = (1000 << i) * (i % 2 ? jitter : 1 / jitter);
+        add_timed(results, "mine", 1024 << i, i >= 20 - slowed ? 2 * time : time);
+        add_timed(results, "other", 1024 << i, time);
+    }
+    return results;
+}
+
+static void a_lone_case_counts_only_on_a_quiet_machine(void **state G_GNUC_UNUSED) {
+    assert_status(compare(sweep(1, 0), sweep(1.01, 1)), 1);
+    const outcome noisy = compare(sweep(1, 0), sweep(1.2, 1));
+    assert_status(noisy, 0);
+    assert_contains(noisy.out, "may be noise");
+}
+
+static void a_whole_curve_counts_on_a_noisy_one(void **state G_GNUC_UNUSED) {
+    const outcome result = compare(sweep(1, 0), sweep(1.2, 20));
+    assert_status(result, 1);
+    assert_contains(result.out, "Regressions: 20.");
+}
+
+static void interference_that_spares_a_sample_is_not_a_slowdown(void **state G_GNUC_UNUSED) {
+    cJSON *newer = new_results();
+    cJSON *samples = json_get(add_timed(newer, "mine", 1024, 3000), "samples_ns");
+    cJSON_AddItemToArray(samples, cJSON_CreateNumber(1000));
+    assert_status(compare(one_time(1000), newer), 0);
+}
+
 /* The expected values are scipy.stats.mannwhitneyu's, with method="asymptotic". */
 static void the_rank_sum_test_agrees_with_scipy(void **state G_GNUC_UNUSED) {
     g_autoptr(cJSON) sets = cJSON_Parse("[[1, 2, 2, 3, 5, 8], [2, 3, 3, 8, 9, 9, 12], [4, 4]]");
@@ -113,6 +145,9 @@ int main(void) {
         cmocka_unit_test(a_single_case_twice_as_slow_fails),
         cmocka_unit_test(the_threshold_can_be_set),
         cmocka_unit_test(samples_that_overlap_prove_nothing),
+        cmocka_unit_test(a_lone_case_counts_only_on_a_quiet_machine),
+        cmocka_unit_test(a_whole_curve_counts_on_a_noisy_one),
+        cmocka_unit_test(interference_that_spares_a_sample_is_not_a_slowdown),
         cmocka_unit_test(the_rank_sum_test_agrees_with_scipy),
         cmocka_unit_test(more_work_on_the_simulator_fails),
         cmocka_unit_test(only_a_worse_verdict_fails),
