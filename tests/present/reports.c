@@ -43,7 +43,14 @@ static const char *mixed_file(const char *name, const char *machine) {
     return save_results(name, results);
 }
 
+static void skip_without_gnuplot(void) {
+    if (run("sh", "-c", "command -v gnuplot").status == 0) return;
+    print_message("SKIPPED: gnuplot is not installed\n");
+    skip();
+}
+
 static void plots_are_labelled_and_keep_names_as_text(void **state G_GNUC_UNUSED) {
+    skip_without_gnuplot();
     const char *folder = "|my \"plots'";
     assert_status(run(SCANBENCH, "plot", mixed_file("<a b.json", AWKWARD "\nbox"), "--out", folder),
                   0);
@@ -61,6 +68,7 @@ static void plots_are_labelled_and_keep_names_as_text(void **state G_GNUC_UNUSED
 }
 
 static void one_point_is_drawn_and_none_is_refused(void **state G_GNUC_UNUSED) {
+    skip_without_gnuplot();
     cJSON *one = new_results(), *none = new_results();
     add_timed(one, "mine", 1, 1);
     const char *path = save_results("one.json", one);
