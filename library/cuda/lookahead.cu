@@ -92,8 +92,6 @@ __device__ void load_tiles(const Job<sb::Sum<T>> &job, Cursor<T> at) {
                                        &stage.loaded, bytes);
         if (ticket.tile >= at.ring.tiles) return;
         if (bytes == 0) continue;
-        /* The copy must follow the barrier's set-up, and the last lap's use of the stage. */
-        ptx::fence_proxy_async(ptx::space_shared);
         ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, at.tile(), job.in + first, bytes,
                            &stage.loaded);
     }
@@ -182,7 +180,7 @@ __device__ void scan_and_store(const Job<sb::Sum<T>> &job, Cursor<T> at, unsigne
         if (job.total && tile == at.ring.tiles - 1 && rank == at.ring.group - 1)
             *job.total = running;
 
-        ptx::fence_proxy_async(ptx::space_shared); /* the copy engine reads what was just written */
+        ptx::fence_proxy_async(ptx::space_shared); /* before the copy engine reads, then refills */
         __syncwarp();
         if (lane_id() == 0) {
             const unsigned whole = slice.count / ITEMS;
@@ -196,7 +194,7 @@ __device__ void scan_and_store(const Job<sb::Sum<T>> &job, Cursor<T> at, unsigne
             ptx::cp_async_bulk_wait_group_read(ptx::n32_t<0>{});
             ptx::mbarrier_arrive(&stage.freed);
         }
-        __syncwarp();
+        __syncwarp(); /* only so that the lanes scan the next tile together */
     }
 }
 
@@ -211,6 +209,7 @@ __device__ void take_role(const Job<sb::Sum<T>> &job, Ring ring) {
             ptx::mbarrier_init(&stages[i].ready, ring.group + WARP);
             ptx::mbarrier_init(&stages[i].freed, ring.group / WARP);
         }
+        ptx::fence_proxy_async(ptx::space_shared); /* the copy engine signals `loaded` */
     }
     __syncthreads();
 
