@@ -134,6 +134,25 @@ static void tiny_tiles(void **state G_GNUC_UNUSED) {
     }
 }
 
+/* They are on the device, where the host cannot validate them. The simulator sees any stray access.
+ */
+static void offsets_out_of_order_do_no_harm(void **state G_GNUC_UNUSED) {
+    uint64_t offsets[500], *on_device;
+    for (size_t i = 0; i < G_N_ELEMENTS(offsets); i++) offsets[i] = i % 50 ? up_to(60000) : -i;
+    offsets[0] = 7;
+    assert_cuda(cudaMalloc((void **)&on_device, sizeof offsets));
+    copy(on_device, offsets, sizeof offsets, cudaMemcpyHostToDevice);
+
+    sb_call call = call_for(SB_SUM, 50000);
+    call.features = SB_SEGMENTS;
+    call.segment_count = G_N_ELEMENTS(offsets) - 1;
+    call.segment_offsets = on_device;
+    new_input(bytes_of(&call));
+    assert_cuda(sb_cuda_scan(&call));
+    assert_scans(call_for(SB_SUM, 50000), SB_CUDA_LOOKBACK);
+    assert_cuda(cudaFree(on_device));
+}
+
 static void set_counter(uint32_t epoch, uint32_t ticket) {
     const uint64_t counter = (uint64_t)epoch << 32 | ticket;
     copy(&rig.workspace->counter, &counter, sizeof counter, cudaMemcpyHostToDevice);
@@ -239,6 +258,7 @@ int main(void) {
         cmocka_unit_test(all_kernels_share_a_workspace),
         cmocka_unit_test(outer_axes_of_every_kind),
         cmocka_unit_test(tiny_tiles),
+        cmocka_unit_test(offsets_out_of_order_do_no_harm),
         cmocka_unit_test(tags_wrap),
         cmocka_unit_test(indices_past_32_bits),
         cmocka_unit_test(graphs_replay_on_new_input),
