@@ -13,7 +13,8 @@ typedef struct monoid {
 /* Far enough to cover the latency of memory, and a small part of L1. */
 enum { PREFETCH_BYTES = 8192 };
 
-enum { BATCH = 4 }; /* vectors */
+/* Vectors in a batch. AVX-512 has the registers for more, but memory likes an even pace. */
+enum { BATCH = VECTOR_BYTES == 64 ? 8 : 4, STREAMING_BATCH = 4 };
 
 /* Within one vector */
 
@@ -140,11 +141,11 @@ INLINE void scan_batches(const monoid *m, pass *p, size_t batch, output_style st
 INLINE void scan_vectors(const monoid *m, pass *p, output_style style) {
     if (m->op == SB_SUM) {
         if (style.exclusive && style.stream)
-            scan_batches(m, p, BATCH, (output_style){.exclusive = true, .stream = true});
+            scan_batches(m, p, STREAMING_BATCH, (output_style){.exclusive = true, .stream = true});
         else if (style.exclusive)
             scan_batches(m, p, BATCH, (output_style){.exclusive = true});
         else if (style.stream)
-            scan_batches(m, p, BATCH, (output_style){.stream = true});
+            scan_batches(m, p, STREAMING_BATCH, (output_style){.stream = true});
         else
             scan_batches(m, p, BATCH, (output_style){0});
     }
