@@ -171,16 +171,20 @@ void bytes_store(const memory_access *a) {
 }
 
 void bytes_atomic(const memory_access *a, unsigned lane) {
-    const uint64_t offset = a->offset.lane[lane];
-    const undefined_value old =
-        is_untracked(a) ? (undefined_value){0} : read_state(a, lane, offset, a->size);
-    undefined_value new = register_state(a->warp, a->in->src[1], lane);
-    if (!new.bits) new = register_state(a->warp, a->in->src[2], lane);
-    if (a->in->mode != ATOMIC_EXCH && (old.bits || new.bits))
-        new = (undefined_value){UINT64_MAX, (old.bits ? old.from : new.from) | ORIGIN_COMPUTED};
-    set_register_state(a->warp, a->in->dst[0], lane, old);
-    if (new.bits) start_tracking(a->allocation);
-    if (!is_untracked(a)) write_state(a->storage, offset, a->size, new);
+    const instruction *in = a->in;
+    const unsigned size = type_bytes(in->type);
+    for (unsigned i = 0; i < in->width; i++) {
+        const uint64_t offset = a->offset.lane[lane] + i * size;
+        const undefined_value old =
+            is_untracked(a) ? (undefined_value){0} : read_state(a, lane, offset, size);
+        undefined_value new = register_state(a->warp, in->src[1 + i], lane);
+        if (!new.bits) new = register_state(a->warp, in->src[1 + in->width + i], lane);
+        if (in->mode != ATOMIC_EXCH && (old.bits || new.bits))
+            new = (undefined_value){UINT64_MAX, (old.bits ? old.from : new.from) | ORIGIN_COMPUTED};
+        set_register_state(a->warp, in->dst[i], lane, old);
+        if (new.bits) start_tracking(a->allocation);
+        if (!is_untracked(a)) write_state(a->storage, offset, size, new);
+    }
 }
 
 void bytes_require(const memory_access *a, unsigned lane) {

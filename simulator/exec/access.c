@@ -130,14 +130,29 @@ static void update_lane(const memory_access *a, unsigned lane) {
     const instruction *in = a->in;
     uint8_t *at = a->storage->bytes + a->offset.lane[lane];
     const uint64_t old = read_bytes(at, a->size);
-    const uint64_t new =
-        atomic_result(in->mode, in->type, old, lane_value(a->warp, in->src[1], lane),
-                      lane_value(a->warp, in->src[2], lane));
+    const uint64_t new = atomic_update(in, a->space, old, lane_value(a->warp, in->src[1], lane),
+                                       lane_value(a->warp, in->src[2], lane));
     const bool changed = (old ^ new) & type_infos[in->type].mask;
     if (a->warp->order) detect_atomic(a, lane);
     memcpy(at, &new, a->size);
     if (in->dst[0].is_register) result_row(a->warp, in->dst[0])->lane[lane] = old;
     note_change(a, changed);
+}
+
+/* An exchange, or a compare and swap, of 16 bytes. */
+static void update_wide_lane(const memory_access *a, unsigned lane) {
+    const instruction *in = a->in;
+    uint8_t *at = a->storage->bytes + a->offset.lane[lane];
+    uint64_t old[2], operands[4];
+    memcpy(old, at, sizeof old);
+    for (unsigned i = 0; i < 4; i++) operands[i] = lane_value(a->warp, in->src[1 + i], lane);
+    const uint64_t *new = in->mode == ATOMIC_EXCH                  ? operands
+                          : memcmp(old, operands, sizeof old) == 0 ? operands + 2
+                                                                   : old;
+    if (a->warp->order) detect_atomic(a, lane);
+    memcpy(at, new, sizeof old);
+    for (unsigned i = 0; i < 2; i++) result_row(a->warp, in->dst[i])->lane[lane] = old[i];
+    note_change(a, memcmp(old, new, sizeof old) != 0);
 }
 
 void run_atomic(warp *w, const instruction *in, lane_mask lanes) {
@@ -154,6 +169,6 @@ void run_atomic(warp *w, const instruction *in, lane_mask lanes) {
         lanes = resolve_access(&a, &addresses, lanes);
         zero_rejected(&a);
         count_access(&a);
-        FOR_LANES(l, a.lanes) update_lane(&a, l);
+        FOR_LANES(l, a.lanes)(in->width == 1 ? update_lane : update_wide_lane)(&a, l);
     }
 }

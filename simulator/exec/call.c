@@ -5,7 +5,8 @@
 #include "detect/detect.h"
 #include "exec/machine.h"
 
-enum { MAX_CALL_DEPTH = 1024 };
+/* Calls may go this deep, or deeper if the program has asked for a large stack. */
+enum { USUAL_CALL_DEPTH = 1024, LEAST_FRAME_BYTES = 16 };
 
 typedef struct frame {
     struct frame *outer;
@@ -60,7 +61,9 @@ static void enter(warp *w, uint32_t pc, const call_site *call, unsigned lane) {
     const function *callee = call->callee ? call->callee : find_callee(w, in, lane);
     frame *outer = top_frame(w, lane);
     const uint32_t start = stack_top(w, lane), depth = outer ? outer->depth + 1 : 0;
-    if (depth == MAX_CALL_DEPTH || start + callee->frame_bytes > launch_of(w)->local_stride)
+    const uint32_t max_depth =
+        MAX(USUAL_CALL_DEPTH, launch_of(w)->config.stack_bytes / LEAST_FRAME_BYTES);
+    if (depth == max_depth || start + callee->frame_bytes > launch_of(w)->local_stride)
         cannot_simulate(w, in, "the thread's stack overflows");
     bool recursive = false;
     for (const frame *f = outer; f && !recursive; f = f->outer) recursive = f->callee == callee;
@@ -104,14 +107,22 @@ static uint64_t call_argument(const warp *w, unsigned lane, const call_site *cal
     return value;
 }
 
-static void call_printf(warp *w, const instruction *in, const call_site *call, unsigned lane) {
-    const int32_t result = device_printf(w, in, lane, call_argument(w, lane, call, 0),
-                                         call_argument(w, lane, call, 1));
+static void set_result(warp *w, unsigned lane, const call_site *call, uint64_t result) {
     if (!call->results->len) return;
     const span at = g_array_index(call->results, span, 0);
     const uint64_t offset = local_offset(w, lane, top_frame(w, lane)) + at.offset;
     memcpy(w->local.bytes + offset, &result, MIN(at.size, sizeof result));
     if (w->undefined) detect_local_defined(w, offset, at.size);
+}
+
+static void call_system(warp *w, const instruction *in, const call_site *call, unsigned lane) {
+    const uint64_t first = call_argument(w, lane, call, 0);
+    if (call->kind == CALL_PRINTF)
+        set_result(w, lane, call, device_printf(w, lane, first, call_argument(w, lane, call, 1)));
+    else if (call->kind == CALL_MALLOC)
+        set_result(w, lane, call, device_malloc(w, first));
+    else
+        device_free(w, in, lane, first);
 }
 
 /* In the words of the real runtime. */
@@ -135,7 +146,9 @@ void run_call(warp *w, uint32_t pc, lane_mask lanes) {
         FOR_LANES(lane, lanes) print_assertion(w, call, lane);
         abort_launch(l, LAUNCH_ASSERTED);
     case CALL_PRINTF:
-        FOR_LANES(lane, lanes) call_printf(w, in, call, lane);
+    case CALL_MALLOC:
+    case CALL_FREE:
+        FOR_LANES(lane, lanes) call_system(w, in, call, lane);
         add_group(w, (group){.pc = pc + 1, .lanes = lanes});
         break;
     default:

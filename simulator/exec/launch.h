@@ -32,5 +32,10 @@ launch_status launch_kernel(const launch_config *);
 void launch_copy(timeline *stream, void *to, const void *from, uint64_t size);
 void launch_fill(timeline *stream, void *to, uint8_t value, uint64_t size);
 
+/* Writes what kernels have printed to standard output. */
+void flush_device_output(void);
+/* Frees all that kernels got from malloc. */
+void reset_device_heap(void);
+
 /* The occupancy. PTX does not say how many registers a kernel needs, so they set no limit. */
 uint32_t blocks_per_sm(const program *, uint32_t threads, uint64_t dynamic_shared_bytes);

@@ -196,8 +196,11 @@ uint32_t stack_top(const warp *, unsigned lane);
 void free_call_stacks(warp *);
 
 /* printf.c: returns what vprintf does. */
-int32_t device_printf(warp *, const instruction *, unsigned lane, uint64_t format,
-                      uint64_t arguments);
+int32_t device_printf(warp *, unsigned lane, uint64_t format, uint64_t first_argument);
+
+/* heap.c */
+uint64_t device_malloc(warp *, uint64_t size);
+void device_free(warp *, const instruction *, unsigned lane, uint64_t address);
 
 /* mbarrier.c */
 void run_mbarrier(warp *, const instruction *, lane_mask);

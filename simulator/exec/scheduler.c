@@ -122,8 +122,9 @@ static void run_until_abort(launch *l) {
     if (!setjmp(l->on_abort)) run_blocks(l);
 }
 
-static uint32_t local_bytes_per_thread(const program *p) {
-    uint64_t bytes = p->functions->len > 1 ? RECURSION_BYTES : 0;
+static uint32_t local_bytes_per_thread(const program *p, uint32_t stack_bytes) {
+    /* Frames here hold parameters too, which a GPU passes in registers. */
+    uint64_t bytes = p->functions->len > 1 ? MAX(RECURSION_BYTES, 4 * stack_bytes) : 0;
     for (unsigned i = 0; i < p->functions->len; i++)
         bytes += ((const function *)p->functions->pdata[i])->frame_bytes;
     return MIN(bytes, MAX_LOCAL_BYTES);
@@ -137,7 +138,7 @@ launch_status launch_kernel(const launch_config *config) {
         .code = program_at(p, 0),
         .threads = threads,
         .warp_count = round_up(threads, WARP_SIZE) / WARP_SIZE,
-        .local_stride = local_bytes_per_thread(p),
+        .local_stride = local_bytes_per_thread(p, config->stack_bytes),
         .parameters = {.bytes = config->parameters, .size = p->parameter_bytes},
         .max_window = DEVICE_SMS * MAX(1, blocks_per_sm(p, threads, config->dynamic_shared_bytes)),
         .runnable = g_ptr_array_new(),

@@ -47,7 +47,36 @@ static uint64_t permuted(uint64_t a, uint64_t b, uint64_t selectors) {
     return result;
 }
 
-static unsigned funnel_amount(const instruction *in, uint32_t amount) {
+/* prmt's named modes: the selectors for each value of c's low two bits. */
+#define PERMUTE_MODE(name, ...)                                                                    \
+    static const uint16_t name##_selectors[] = {__VA_ARGS__};                                      \
+    EACH_LANE(name, permuted(a, b, name##_selectors[c & 3]))
+
+PERMUTE_MODE(forward_extract, 0x3210, 0x4321, 0x5432, 0x6543)
+PERMUTE_MODE(backward_extract, 0x5670, 0x6701, 0x7012, 0x0123)
+PERMUTE_MODE(replicate_byte, 0x0000, 0x1111, 0x2222, 0x3333)
+PERMUTE_MODE(clamp_left, 0x3210, 0x3211, 0x3222, 0x3333)
+PERMUTE_MODE(clamp_right, 0x0000, 0x1110, 0x2210, 0x3210)
+PERMUTE_MODE(replicate_half, 0x1010, 0x3232, 0x1010, 0x3232)
+
+/* The set bit that is `count` such bits from `base`, which counts too. */
+static uint64_t nth_set_bit(uint32_t mask, uint32_t base, int32_t count) {
+    if (!count) return base < 32 && mask >> base & 1 ? base : UINT32_MAX;
+    const int step = count > 0 ? 1 : -1;
+    for (uint32_t at = base; at < 32; at += step)
+        if (mask >> at & 1 && !(count -= step)) return at;
+    return UINT32_MAX;
+}
+
+/* Bit 4a + 2b + c of the table is the result for those three bits. */
+INLINE uint64_t looked_up(uint64_t a, uint64_t b, uint64_t c, uint64_t table) {
+    uint64_t result = 0;
+    for (unsigned i = 0; i < 8; i++)
+        result |= -(table >> i & 1) & (i & 4 ? a : ~a) & (i & 2 ? b : ~b) & (i & 1 ? c : ~c);
+    return result;
+}
+
+static unsigned bit_count(const instruction *in, uint32_t amount) {
     return in->options & OPTION_CLAMP ? MIN(amount, 32) : amount & 31;
 }
 
@@ -72,8 +101,13 @@ EACH_LANE(find_bit, highest_bit(in, type, a))
 EACH_LANE(extract, extracted(type, a, b, c))
 EACH_LANE(insert, inserted(a, b, c, d))
 EACH_LANE(permute, permuted(a, b, c))
-EACH_LANE(funnel_left, packed(32, a, b) << funnel_amount(in, c) >> 32)
-EACH_LANE(funnel_right, packed(32, a, b) >> funnel_amount(in, c))
+EACH_LANE(funnel_left, packed(32, a, b) << bit_count(in, c) >> 32)
+EACH_LANE(funnel_right, packed(32, a, b) >> bit_count(in, c))
+EACH_LANE(logical_not, !(a & type.mask))
+EACH_LANE(logic3, looked_up(a, b, c, d))
+EACH_LANE(find_nth, nth_set_bit(a, b, (int32_t)c))
+EACH_LANE(bit_mask, low_bits(bit_count(in, b)) << bit_count(in, a))
+EACH_LANE(extend_field, extracted(type, a, 0, bit_count(in, b)))
 
 const operation bit_operations[] = {
     {"mov", VALUE_TYPES | T(PRED), 1, move, .moves_bits = true},
@@ -95,5 +129,16 @@ const operation bit_operations[] = {
     {"popc", BIT_TYPES, 1, .compute = population},
     {"clz", BIT_TYPES, 1, .compute = leading_zeros},
     {"bfind", INTEGER_TYPES, 1, find_bit, .options = OPTION_SHIFTAMT},
+    {"cnot", BIT_TYPES, 1, .compute = logical_not},
+    {"lop3", T(B32), 4, logic3, .moves_bits = true},
+    {"fns", T(B32), 3, .compute = find_nth},
+    {"bmsk", T(B32), 2, bit_mask, .options = OPTION_CLAMP | OPTION_WRAP},
+    {"szext", T(U32) | T(S32), 2, extend_field, OPTION_CLAMP | OPTION_WRAP, .moves_bits = true},
+    {"prmt.f4e", T(B32), 3, forward_extract, .moves_bits = true},
+    {"prmt.b4e", T(B32), 3, backward_extract, .moves_bits = true},
+    {"prmt.rc8", T(B32), 3, replicate_byte, .moves_bits = true},
+    {"prmt.ecl", T(B32), 3, clamp_left, .moves_bits = true},
+    {"prmt.ecr", T(B32), 3, clamp_right, .moves_bits = true},
+    {"prmt.rc16", T(B32), 3, replicate_half, .moves_bits = true},
     {0},
 };

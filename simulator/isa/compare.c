@@ -1,7 +1,5 @@
 /* Comparisons. */
-#include <math.h>
-
-#include "isa/isa.h"
+#include "isa/real.h"
 
 LANEWISE(equal, ((a ^ b) & type.mask) == 0)
 LANEWISE(unequal, ((a ^ b) & type.mask) != 0)
@@ -10,12 +8,17 @@ LANEWISE(at_most, ordinal(type, a) <= ordinal(type, b))
 LANEWISE(more, ordinal(type, a) > ordinal(type, b))
 LANEWISE(at_least, ordinal(type, a) >= ordinal(type, b))
 
-INLINE double real(type_info type, uint64_t bits) {
-    return type.bits == 32 ? as_f32(bits) : as_f64(bits);
+INLINE double real(const instruction *in, uint64_t bits) {
+    if (in->type == TYPE_F32 && !in->options) return as_f32(bits);
+    return in->type == TYPE_F64 ? as_f64(bits) : real_value(in->type, in->options, bits, 0);
 }
 
-#define X real(type, a)
-#define Y real(type, b)
+static int class_of(type_info type, uint64_t bits) {
+    return type.bits == 32 ? fpclassify(as_f32(bits)) : fpclassify(as_f64(bits));
+}
+
+#define X real(in, a)
+#define Y real(in, b)
 EACH_LANE(float_eq, X == Y)
 EACH_LANE(float_ne, islessgreater(X, Y))
 EACH_LANE(float_lt, X < Y)
@@ -30,9 +33,15 @@ EACH_LANE(float_gtu, !(X <= Y))
 EACH_LANE(float_geu, !(X < Y))
 EACH_LANE(float_num, !isunordered(X, Y))
 EACH_LANE(float_nan, isunordered(X, Y))
+EACH_LANE(is_finite, isfinite(X))
+EACH_LANE(is_infinite, isinf(X) != 0)
+EACH_LANE(is_number, !isnan(X))
+EACH_LANE(is_not_a_number, isnan(X) != 0)
+EACH_LANE(is_subnormal, class_of(type, a) == FP_SUBNORMAL)
+EACH_LANE(is_normal, class_of(type, a) == FP_NORMAL || X == 0) /* PTX counts zeros as normal */
 
 #define FLOAT_ROW(test)                                                                            \
-    { "setp." #test, T(F32) | T(F64), 2, .compute = float_##test }
+    { "setp." #test, T(F16) | T(BF16) | T(F32) | T(F64), 2, float_##test, .options = OPTION_FTZ }
 
 const operation compare_operations[] = {
     {"setp.eq", INTEGER_TYPES, 2, .compute = equal},
@@ -59,5 +68,11 @@ const operation compare_operations[] = {
     FLOAT_ROW(geu),
     FLOAT_ROW(num),
     FLOAT_ROW(nan),
+    {"testp.finite", T(F32) | T(F64), 1, .compute = is_finite},
+    {"testp.infinite", T(F32) | T(F64), 1, .compute = is_infinite},
+    {"testp.number", T(F32) | T(F64), 1, .compute = is_number},
+    {"testp.notanumber", T(F32) | T(F64), 1, .compute = is_not_a_number},
+    {"testp.normal", T(F32) | T(F64), 1, .compute = is_normal},
+    {"testp.subnormal", T(F32) | T(F64), 1, .compute = is_subnormal},
     {0},
 };

@@ -1,15 +1,18 @@
 /* Finds a statement's row in the tables. */
-#include "isa/isa.h"
-#include "ptx/decoder.h"
+#include "isa/decode.h"
 
 /* In the order of their bits. */
-static const char *const option_names[] = {"rn",       "rz",    "rm",   "rp",  "rni",    "rzi",
-                                           "rmi",      "rpi",   "ftz",  "sat", "approx", "full",
-                                           "shiftamt", "clamp", "wrap", NULL};
+static const char *const option_names[] = {
+    "rn",   "rz",        "rm",     "rp",      "rni",      "rzi",   "rmi",  "rpi",
+    "ftz",  "sat",       "approx", "full",    "shiftamt", "clamp", "wrap", "rna",
+    "relu", "satfinite", "NaN",    "xorsign", "abs",      NULL};
+
+static const operand none;
 
 /* The rows of one form, in table order. */
 static const GPtrArray *rows_of(const char *form) {
-    static const operation *const tables[] = {integer_operations, bit_operations, float_operations,
+    static const operation *const tables[] = {integer_operations, bit_operations,
+                                              float_operations,   packed_operations,
                                               compare_operations, convert_operations};
     static GHashTable *by_form;
     if (by_form) return g_hash_table_lookup(by_form, form);
@@ -43,12 +46,10 @@ void set_operation(instruction *in, const char *form) {
     if (!choose_operation(in, form)) g_error("the tables have no '%s'", form);
 }
 
-/* Takes all the statement's words: options, and the rest as part of the form. */
-static const operation *take_operation(decoder *d, statement *s, instruction *in) {
+const operation *take_operation(decoder *d, statement *s, const char *name, instruction *in) {
     for (int option; (option = take_one_of(s, option_names)) >= 0;) in->options |= 1U << option;
-    if (s->type_count > 1) in->source_type = s->types[1];
     char form[64];
-    g_strlcpy(form, s->name, sizeof form);
+    g_strlcpy(form, name, sizeof form);
     for (unsigned i = 0; i < s->word_count; i++) {
         g_strlcat(form, ".", sizeof form);
         g_strlcat(form, s->words[i], sizeof form);
@@ -60,29 +61,41 @@ static const operation *take_operation(decoder *d, statement *s, instruction *in
     return o;
 }
 
-static void take_sources(decoder *d, statement *s, instruction *in, unsigned count) {
+void take_sources(decoder *d, statement *s, instruction *in, unsigned count) {
     for (unsigned i = 0; i < count; i++)
         in->src[i] = source_operand(d, &s->arguments[1 + i], in->source_type);
 }
 
-static void decode_plain(decoder *d, statement *s) {
+void decode_plain(decoder *d, statement *s) {
     instruction in = new_instruction(d, OP_COMPUTE);
-    const operation *o = take_operation(d, s, &in);
+    if (s->type_count > 1) in.source_type = s->types[1];
+    const operation *o = take_operation(d, s, s->name, &in);
     expect_arguments(d, 1 + o->sources, 1 + o->sources);
     take_sources(d, s, &in, o->sources);
     in.dst[0] = result_operand(d, &s->arguments[0]);
     emit(d, &in);
 }
 
-static void emit_into(decoder *d, operand result, const char *form, ptx_type type, operand a,
-                      operand b) {
+void emit_into(decoder *d, operand result, const char *form, ptx_type type, operand a, operand b,
+               operand c) {
     instruction in = new_instruction(d, OP_COMPUTE);
     in.type = in.source_type = type;
     in.dst[0] = result;
     in.src[0] = a;
     in.src[1] = b;
+    in.src[2] = c;
     set_operation(&in, form);
     emit(d, &in);
+}
+
+static void decode_wide_move(decoder *d, const argument *to, const argument *from) {
+    operand results[2], sources[2];
+    wide_operand(d, to, results);
+    wide_operand(d, from, sources);
+    for (unsigned i = 0; i < 2; i++) {
+        if (!results[i].is_register) unsupported(d, "its result is not a register");
+        emit_into(d, results[i], "mov", TYPE_B64, sources[i], none, none);
+    }
 }
 
 /* mov also packs a list of registers into one, and unpacks one into a list. */
@@ -90,17 +103,21 @@ static void decode_move(decoder *d, statement *s) {
     expect_arguments(d, 2, 2);
     const argument *to = &s->arguments[0], *from = &s->arguments[1];
     const unsigned parts = item_count(to) * item_count(from), bits = type_infos[s->types[0]].bits;
+    if (s->types[0] == TYPE_B128) {
+        decode_wide_move(d, to, from);
+        return;
+    }
     if (parts == 1) {
         decode_plain(d, s);
         return;
     }
-    if ((parts != 2 && parts != 4) || MIN(item_count(to), item_count(from)) > 1 || bits > 64)
+    if ((parts != 2 && parts != 4) || MIN(item_count(to), item_count(from)) > 1)
         unsupported(d, "this form is not supported");
     if (item_count(to) > 1) {
         const operand whole = source_operand(d, from, s->types[0]);
         for (unsigned i = 0; i < parts; i++)
             emit_into(d, result_operand(d, item_at(to, i)), "shr", TYPE_B64, whole,
-                      constant_operand(d, i * bits / parts));
+                      constant_operand(d, i * bits / parts), none);
         return;
     }
     instruction in = new_instruction(d, OP_COMPUTE);
@@ -111,33 +128,30 @@ static void decode_move(decoder *d, statement *s) {
     emit(d, &in);
 }
 
-/* setp.lt.and p|q, a, b, c gives p = (a < b) and c, and q = !(a < b) and c. */
-static void decode_set_predicate(decoder *d, statement *s) {
-    static const char *const combiners[] = {"and", "or", "xor", NULL};
-    const int combiner = take_one_of(s, combiners);
-    expect_arguments(d, 3 + (combiner >= 0), 3 + (combiner >= 0));
-    const argument *results = &s->arguments[0];
-    if (combiner < 0 && item_count(results) == 1) {
+/* add, sub and mad read the carry flag if their name ends in c, and set it if they have .cc. */
+static void decode_with_carry(decoder *d, statement *s) {
+    const bool reads = g_str_has_suffix(s->name, "c"), sets = take_word(s, "cc");
+    if (!reads && !sets) {
         decode_plain(d, s);
         return;
     }
-    if (item_count(results) - 1 > 1) unsupported(d, "it needs one or two results");
-    instruction in = new_instruction(d, OP_COMPUTE);
-    take_operation(d, s, &in);
-    take_sources(d, s, &in, 2);
-    in.dst[0] = new_register(d, 1);
-    emit(d, &in);
-    const char *form = combiner < 0 ? "or" : combiners[combiner];
-    const operand other =
-        combiner < 0 ? (operand){0} : source_operand(d, &s->arguments[3], TYPE_PRED);
-    if (item_count(results) == 1) {
-        emit_into(d, result_operand(d, results), form, TYPE_PRED, in.dst[0], other);
-        return;
+    const ptx_type type = s->types[0];
+    const bool subtracts = g_str_has_prefix(s->name, "sub"),
+               fused = g_str_has_prefix(s->name, "mad");
+    if (!(INTEGER_TYPES >> type & 1)) unsupported(d, "its type is not supported");
+    expect_arguments(d, 3 + fused, 3 + fused);
+    operand a = source_operand(d, &s->arguments[1], type);
+    operand b = source_operand(d, &s->arguments[2], type);
+    if (fused) {
+        a = emit_helper(d, TAKE_ONE_OF(s, "lo", "hi") == 1 ? "mul.hi" : "mul.lo", type, a, b);
+        b = source_operand(d, &s->arguments[3], type);
     }
-    const operand inverse = emit_helper(d, "not", TYPE_PRED, in.dst[0], (operand){0});
-    const operand second = emit_helper(d, form, TYPE_PRED, inverse, other);
-    emit_into(d, result_operand(d, item_at(results, 0)), form, TYPE_PRED, in.dst[0], other);
-    emit_into(d, result_operand(d, item_at(results, 1)), "mov", TYPE_PRED, second, (operand){0});
+    if (!d->carry.is_register) d->carry = new_register(d, 1);
+    const operand carry = reads ? d->carry : none, next = new_register(d, 1);
+    if (sets) emit_into(d, next, subtracts ? "borrow out" : "carry out", type, a, b, carry);
+    emit_into(d, result_operand(d, &s->arguments[0]),
+              subtracts ? "sub with borrow" : "add with carry", type, a, b, carry);
+    if (sets) emit_into(d, d->carry, "mov", TYPE_PRED, next, none, none);
 }
 
 /* Only shared addresses differ from generic ones. */
@@ -147,7 +161,7 @@ static void decode_convert_address(decoder *d, statement *s) {
     operand address = source_operand(d, &s->arguments[1], TYPE_U64);
     if (shared) address = emit_helper(d, "and", TYPE_B64, address, constant_operand(d, UINT32_MAX));
     emit_into(d, result_operand(d, &s->arguments[0]), "or", TYPE_B64, address,
-              constant_operand(d, shared && !to_space ? SHARED_WINDOW : 0));
+              constant_operand(d, shared && !to_space ? SHARED_WINDOW : 0), none);
 }
 
 static void decode_test_space(decoder *d, statement *s) {
@@ -162,13 +176,21 @@ static void decode_test_space(decoder *d, statement *s) {
     const operand address = source_operand(d, &s->arguments[1], TYPE_U64);
     emit_into(d, result_operand(d, &s->arguments[0]), "setp.lt", TYPE_U64,
               emit_helper(d, "sub", TYPE_U64, address, constant_operand(d, start)),
-              constant_operand(d, start ? 1ULL << 32 : SHARED_WINDOW));
+              constant_operand(d, start ? 1ULL << 32 : SHARED_WINDOW), none);
 }
 
 bool decode_arithmetic(decoder *d) {
     static const statement_form forms[] = {
         {"mov", decode_move},
         {"setp", decode_set_predicate},
+        {"set", decode_set},
+        {"slct", decode_select_by_sign},
+        {"add", decode_with_carry},
+        {"addc", decode_with_carry},
+        {"sub", decode_with_carry},
+        {"subc", decode_with_carry},
+        {"mad", decode_with_carry},
+        {"madc", decode_with_carry},
         {"cvta", decode_convert_address},
         {"isspacep", decode_test_space},
     };

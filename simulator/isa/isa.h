@@ -21,6 +21,14 @@ enum {
     OPTION_SHIFTAMT = 1 << 12,
     OPTION_CLAMP = 1 << 13,
     OPTION_WRAP = 1 << 14,
+    OPTION_RNA = 1 << 15,
+    OPTION_RELU = 1 << 16,
+    OPTION_SATFINITE = 1 << 17,
+    OPTION_NAN = 1 << 18,
+    OPTION_XORSIGN = 1 << 19,
+    OPTION_ABS = 1 << 20,
+    DIRECTED_ROUNDING = OPTION_RZ | OPTION_RM | OPTION_RP,
+    ANY_ROUNDING = OPTION_RN | DIRECTED_ROUNDING,
 };
 
 /* Sets of types. */
@@ -44,12 +52,14 @@ typedef struct operation {
 
 /* Each ends with a row of zeros. */
 extern const operation integer_operations[], bit_operations[], float_operations[],
-    compare_operations[], convert_operations[];
+    packed_operations[], compare_operations[], convert_operations[];
 
 /* Sets `compute` from the row with this exact form and the instruction's types. */
 void set_operation(instruction *, const char *form);
 
-/* What an atomic leaves in memory, and what redux makes of two values. */
+/* What an atomic leaves in memory. */
+uint64_t atomic_update(const instruction *, state_space, uint64_t old, uint64_t b, uint64_t c);
+/* The same for integers alone, and what redux makes of two values. */
 uint64_t atomic_result(atomic_mode, ptx_type, uint64_t old, uint64_t b, uint64_t c);
 
 /* The expression sees the sources' bits as a, b, c and d, the instruction as `in`, and its first

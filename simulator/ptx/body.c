@@ -44,7 +44,7 @@ static void define_registers(decoder *d, const declaration *declared) {
     const unsigned bits = type_infos[declared->type].bits;
     if (declared->size != type_bytes(declared->type))
         lexer_fail(&d->lex, "vector registers are not supported");
-    symbol s = {SYMBOL_REGISTER, SPACE_REGISTER, d->register_count, 1, MIN(bits, 64)};
+    symbol s = {SYMBOL_REGISTER, SPACE_REGISTER, d->register_count, 1, bits};
     const char *name = declared->name;
     if (accept_token(&d->lex, "<")) {
         s.kind = SYMBOL_REGISTERS;
@@ -53,7 +53,7 @@ static void define_registers(decoder *d, const declaration *declared) {
         g_autofree char *stem = g_strconcat(name, "<", NULL);
         name = g_string_chunk_insert(d->lex.strings, stem);
     }
-    for (uint64_t i = 0; i < s.size; i++) new_register(d, s.bits);
+    reserve_registers(d, s.size << (bits > 64));
     define(d, name, s);
 }
 
@@ -124,7 +124,7 @@ static void parse_signature(decoder *d, function *f) {
 /* "file line column", packed into a key. */
 static uint64_t parse_position(decoder *d, source_line *line) {
     const uint64_t file = expect_integer(&d->lex, UINT32_MAX);
-    line->file = g_hash_table_lookup(d->module->file_numbered, GUINT_TO_POINTER(file));
+    line->file = g_hash_table_lookup(d->unit->file_numbered, GUINT_TO_POINTER(file));
     line->line = expect_integer(&d->lex, UINT32_MAX);
     return file << 48 ^ (uint64_t)line->line << 20 ^ expect_integer(&d->lex, UINT32_MAX);
 }
@@ -196,6 +196,14 @@ static void decode_statement(decoder *d, const argument *guard) {
     g_array_index(code, instruction, code->len - 1).counted = 1;
 }
 
+static void parse_branch_table(decoder *d, const char *name) {
+    GPtrArray *labels = g_ptr_array_new();
+    g_hash_table_insert(d->branch_tables, (char *)name, labels);
+    do g_ptr_array_add(labels, (char *)expect_word(&d->lex));
+    while (accept_token(&d->lex, ","));
+    expect_token(&d->lex, ";");
+}
+
 static void parse_label_or_statement(decoder *d) {
     lexer *lex = &d->lex;
     d->blank.text_offset = lex->token.start - lex->text;
@@ -208,6 +216,7 @@ static void parse_label_or_statement(decoder *d) {
     if (!guard.name && accept_token(lex, ":")) {
         g_hash_table_insert(d->scope->labels, (char *)word,
                             GUINT_TO_POINTER(d->program->code->len));
+        if (accept_token(lex, ".branchtargets")) parse_branch_table(d, word);
         return;
     }
     parse_statement(lex, word, &d->statement);
@@ -228,8 +237,7 @@ static void parse_body(decoder *d) {
         } else if (accept_token(lex, ".loc")) {
             parse_location(d);
         } else if (next_is(lex, ".pragma") || next_is(lex, ".callprototype") ||
-                   next_is(lex, ".calltargets") || next_is(lex, ".branchtargets") ||
-                   next_is(lex, ";")) {
+                   next_is(lex, ".calltargets") || next_is(lex, ";")) {
             skip_statement(lex);
         } else if (next_is_directive(lex)) {
             parse_declarations(d);
@@ -241,7 +249,9 @@ static void parse_body(decoder *d) {
 
 void decode_function(decoder *d, function *f) {
     d->function = f;
+    d->unit = module_unit_at(d->module, f->declared->signature);
     d->register_count = 1; /* the frame's */
+    d->carry = (operand){0};
     d->blank = (instruction){.width = 1};
     g_ptr_array_set_size(d->scopes, 0);
     g_array_set_size(d->jumps, 0);

@@ -10,6 +10,29 @@ static void decode_branch(decoder *d, statement *s) {
     emit(d, &in);
 }
 
+/* brx.idx index, table: one branch for each entry, and a trap for an index past the end. */
+static void decode_indexed_branch(decoder *d, statement *s) {
+    take_word(s, "idx");
+    take_word(s, "uni");
+    expect_arguments(d, 2, 2);
+    const char *table = s->arguments[1].name;
+    const GPtrArray *labels = table ? g_hash_table_lookup(d->branch_tables, table) : NULL;
+    if (!labels) unsupported(d, "no .branchtargets of that name comes before it");
+    const operand index = source_operand(d, &s->arguments[0], TYPE_U32);
+    operand runs = d->blank.guard.is_register ? d->blank.guard : constant_operand(d, 1);
+    if (d->blank.guard_negated) runs = emit_helper(d, "not", TYPE_PRED, runs, (operand){0});
+    for (unsigned i = 0; i < labels->len; i++) {
+        const operand chosen = emit_helper(d, "setp.eq", TYPE_U32, index, constant_operand(d, i));
+        instruction in = new_instruction(d, OP_BRANCH);
+        in.guard = emit_helper(d, "and", TYPE_PRED, chosen, runs);
+        in.guard_negated = false;
+        jump_to_label(d, labels->pdata[i]);
+        emit(d, &in);
+    }
+    const instruction trap = new_instruction(d, OP_TRAP);
+    emit(d, &trap);
+}
+
 static void decode_end(decoder *d, statement *s) {
     take_word(s, "uni");
     expect_arguments(d, 0, 0);
@@ -33,7 +56,7 @@ static void add_frame_spans(decoder *d, const argument *list, GArray *spans) {
 
 static void set_callee(decoder *d, call_site *call, instruction *in, const argument *target) {
     if (target->kind != ARGUMENT_NAME) unsupported(d, "it names no function");
-    const module_function *callee = g_hash_table_lookup(d->module->function_named, target->name);
+    const module_function *callee = g_hash_table_lookup(d->unit->function_named, target->name);
     if (!callee) {
         in->src[0] = source_operand(d, target, TYPE_U64);
         call->kind = CALL_INDIRECT;
@@ -43,6 +66,13 @@ static void set_callee(decoder *d, call_site *call, instruction *in, const argum
         call->kind = CALL_PRINTF;
     } else if (g_str_equal(callee->name, "__assertfail") && call->arguments->len == 5) {
         call->kind = CALL_ASSERT;
+    } else if (g_str_equal(callee->name, "malloc") && call->arguments->len == 1) {
+        call->kind = CALL_MALLOC;
+    } else if (g_str_equal(callee->name, "free") && call->arguments->len == 1) {
+        call->kind = CALL_FREE;
+    } else if (g_str_has_prefix(callee->name, "__cudaCDP")) {
+        unsupported(d, "a kernel cannot call the runtime or launch kernels here ('%s')",
+                    callee->name);
     } else {
         unsupported(d, "the function '%s' is not in the module", callee->name);
     }
@@ -164,7 +194,7 @@ bool decode_control(decoder *d) {
         {"match", decode_match},     {"redux", decode_reduce},
         {"elect", decode_elect},     {"bar", decode_barrier},
         {"barrier", decode_barrier}, {"activemask", decode_active_mask},
-        {"nanosleep", decode_sleep},
+        {"nanosleep", decode_sleep}, {"brx", decode_indexed_branch},
     };
     return decode_by_name(d, forms, G_N_ELEMENTS(forms));
 }

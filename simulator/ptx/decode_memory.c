@@ -20,10 +20,10 @@ void take_cache_hints(statement *s) {
 
 static instruction new_access(decoder *d, statement *s, opcode op, memory_order usual) {
     instruction in = new_instruction(d, op);
-    if (s->type_count != 1 || in.type == TYPE_PRED || in.type == TYPE_B128)
-        unsupported(d, "its type is not supported");
+    if (s->type_count != 1 || in.type == TYPE_PRED) unsupported(d, "its type is not supported");
     in.space = take_space(s);
     in.width = take_word(s, "v2") ? 2 : take_word(s, "v4") ? 4 : 1;
+    if (in.type == TYPE_B128) in.type = in.source_type = TYPE_B64, in.width = 2;
     in.is_volatile = take_word(s, "volatile");
     take_word(s, "mmio");
     take_ordering(s, &in, in.is_volatile ? ORDER_RELAXED : usual, SCOPE_DEVICE);
@@ -35,13 +35,26 @@ static void expect_width(decoder *d, const instruction *in, const argument *valu
     if (item_count(values) != in->width) unsupported(d, "it needs %u values", in->width);
 }
 
+static bool is_wide(const statement *s) {
+    return s->types[0] == TYPE_B128;
+}
+
+static void take_results(decoder *d, instruction *in, const argument *values) {
+    if (is_wide(&d->statement)) {
+        wide_operand(d, values, in->dst);
+        if (!in->dst[0].is_register || !in->dst[1].is_register)
+            unsupported(d, "its result is not a register");
+        return;
+    }
+    expect_width(d, in, values);
+    for (unsigned i = 0; i < in->width; i++) in->dst[i] = result_operand(d, item_at(values, i));
+}
+
 static void decode_load(decoder *d, statement *s) {
     instruction in = new_access(d, s, OP_LOAD, ORDER_WEAK);
     in.non_coherent = take_word(s, "nc") || g_str_equal(s->name, "ldu");
     expect_arguments(d, 2, 2);
-    expect_width(d, &in, &s->arguments[0]);
-    for (unsigned i = 0; i < in.width; i++)
-        in.dst[i] = result_operand(d, item_at(&s->arguments[0], i));
+    take_results(d, &in, &s->arguments[0]);
     set_address(d, &in, &s->arguments[1]);
     if (!in.src[0].is_register && window_of(in.offset) == PARAMETER_WINDOW &&
         in.offset - PARAMETER_WINDOW + in.width * type_bytes(in.type) <=
@@ -55,11 +68,24 @@ static void decode_load(decoder *d, statement *s) {
 static void decode_store(decoder *d, statement *s) {
     instruction in = new_access(d, s, OP_STORE, ORDER_WEAK);
     expect_arguments(d, 2, 2);
-    expect_width(d, &in, &s->arguments[1]);
-    for (unsigned i = 0; i < in.width; i++)
-        in.src[1 + i] = source_operand(d, item_at(&s->arguments[1], i), in.type);
+    if (is_wide(s)) {
+        wide_operand(d, &s->arguments[1], in.src + 1);
+    } else {
+        expect_width(d, &in, &s->arguments[1]);
+        for (unsigned i = 0; i < in.width; i++)
+            in.src[1 + i] = source_operand(d, item_at(&s->arguments[1], i), in.type);
+    }
     set_address(d, &in, &s->arguments[0]);
     emit(d, &in);
+}
+
+/* The second value of a compare and swap is in src[3] and src[4]. */
+static void emit_wide_atomic(decoder *d, statement *s, instruction *in) {
+    take_results(d, in, &s->arguments[0]);
+    set_address(d, in, &s->arguments[1]);
+    wide_operand(d, &s->arguments[2], in->src + 1);
+    if (in->mode == ATOMIC_CAS) wide_operand(d, &s->arguments[3], in->src + 3);
+    emit(d, in);
 }
 
 /* A vector atomic is one atomic for each element. */
@@ -68,12 +94,17 @@ static void decode_atomic(decoder *d, statement *s) {
     instruction in = new_access(d, s, OP_ATOMIC, ORDER_RELAXED);
     const int mode =
         TAKE_ONE_OF(s, "add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas");
-    if (mode < 0 || (is_float(in.type) && (mode != ATOMIC_ADD || in.type < TYPE_F32)))
+    if (mode < 0 || (is_float(in.type) && mode > ATOMIC_MAX) ||
+        (is_wide(s) && (mode < ATOMIC_EXCH || !returns)))
         unsupported(d, "its operation is not supported");
     take_word(s, "noftz");
     in.mode = mode;
     const unsigned count = 2 + returns + (mode == ATOMIC_CAS);
     expect_arguments(d, count, count);
+    if (is_wide(s)) {
+        emit_wide_atomic(d, s, &in);
+        return;
+    }
     const argument *address = &s->arguments[returns], *values = address + 1;
     expect_width(d, &in, values);
     if (returns) expect_width(d, &in, &s->arguments[0]);

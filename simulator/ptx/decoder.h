@@ -46,7 +46,7 @@ typedef struct symbol {
     symbol_kind kind;
     state_space space;
     uint64_t value, size;
-    unsigned bits;
+    unsigned bits; /* a register of 128 takes two numbers */
 } symbol;
 
 typedef struct scope {
@@ -64,17 +64,21 @@ typedef struct decoder {
     lexer lex;
     module *module;
     program *program;
-    GArray *constants;          /* uint64_t */
-    GHashTable *constant_index; /* by value */
-    GHashTable *module_shared;  /* the symbols of the module's shared arrays that are in use */
-    GHashTable *source_lines;   /* the latest for each file, line and column */
+    GArray *constants;           /* uint64_t */
+    GHashTable *constant_index;  /* by value */
+    GHashTable *module_shared;   /* the symbols of the module's shared arrays that are in use */
+    GHashTable *source_lines;    /* the latest for each file, line and column */
+    uint32_t declared_registers; /* in all the functions so far */
 
     /* The function being decoded. */
     function *function;
+    const module_unit *unit;
     uint32_t register_count;
     GPtrArray *scopes;
     scope *scope;
     GArray *jumps;
+    GHashTable *branch_tables; /* by name, the labels of each .branchtargets */
+    operand carry;             /* the flag's register, once it is needed */
 
     /* The statement being decoded. */
     statement statement;
@@ -102,14 +106,20 @@ uint32_t add_shared_array(decoder *, const declaration *);
 /* An instruction with the statement's guard, place and first type. */
 instruction new_instruction(const decoder *, opcode);
 void emit(decoder *, const instruction *);
+/* Emits the instruction with a fresh register for its result, and so with no need of a guard. */
+operand emit_unguarded(decoder *, instruction *, unsigned bits);
 /* Emits `form` (as in isa/isa.h) on two sources, and returns the register with the result. */
 operand emit_helper(decoder *, const char *form, ptx_type, operand a, operand b);
+/* Returns the number of the first. */
+uint32_t reserve_registers(decoder *, uint64_t count);
 operand new_register(decoder *, unsigned bits);
 operand constant_operand(decoder *, uint64_t value);
 operand frame_operand(void);
 /* May emit instructions, so call it before emitting the one that uses the operand. */
 operand source_operand(decoder *, const argument *, ptx_type);
 operand result_operand(decoder *, const argument *);
+/* The low and high half of a .b128 register, or of a list of two values. */
+void wide_operand(decoder *, const argument *, operand halves[2]);
 /* The items of a list, or the argument itself. */
 unsigned item_count(const argument *);
 const argument *item_at(const argument *, unsigned index);

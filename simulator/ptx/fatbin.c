@@ -1,6 +1,7 @@
 #include "ptx/fatbin.h"
 
 #include <glib.h>
+#include <link.h>
 #include <lz4.h>
 #include <stdbool.h>
 #include <zstd.h>
@@ -9,12 +10,14 @@
 
 #define WRAPPER_MAGIC 0x466243b1U
 #define CONTAINER_MAGIC 0xba55ed50U
+#define TOO_LARGE "the module's PTX is over the limit of 256 MiB"
 
-enum { ENTRY_PTX = 1, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
+enum { LINKED_VERSION = 2, ENTRY_PTX = 1, FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000 };
 
 typedef struct wrapper_header {
     uint32_t magic, version;
     const void *container;
+    const void *const *linked; /* in version 2: each unit's container, and then NULL */
 } wrapper_header;
 
 typedef struct container_header {
@@ -41,8 +44,7 @@ static char *fail(char **error, const char *message) {
 static char *unpack(const entry_header *entry, const char *payload, char **error) {
     const bool compressed = entry->flags & (FLAG_LZ4 | FLAG_ZSTD);
     const uint64_t size = compressed ? entry->uncompressed_size : entry->payload_size;
-    if (size > MAX_MODULE_BYTES)
-        return fail(error, "the module's PTX is over the limit of 256 MiB");
+    if (size > MAX_MODULE_BYTES) return fail(error, TOO_LARGE);
     if (!compressed) return g_strndup(payload, size);
     if (entry->compressed_size > MIN(entry->payload_size, MAX_MODULE_BYTES))
         return fail(error, "damaged fatbinary: the compressed PTX is longer than its entry");
@@ -55,6 +57,12 @@ static char *unpack(const entry_header *entry, const char *payload, char **error
     if (got != size) return fail(error, "damaged fatbinary: the PTX does not decompress");
     text[size] = '\0';
     return g_steal_pointer(&text);
+}
+
+/* The device's own architecture is best, then older ones. Most PTX for newer ones runs too. */
+static uint32_t misfit(const entry_header *entry) {
+    const uint32_t own = DEVICE_MAJOR * 10 + DEVICE_MINOR;
+    return entry->architecture <= own ? own - entry->architecture : entry->architecture;
 }
 
 char *fatbin_extract_ptx(const void *container, size_t size, char **error) {
@@ -73,8 +81,7 @@ char *fatbin_extract_ptx(const void *container, size_t size, char **error) {
         if (entry.header_size < sizeof entry || entry.header_size > left ||
             entry.payload_size > left - entry.header_size)
             return fail(error, "damaged fatbinary: an entry has an impossible size");
-        if (entry.kind == ENTRY_PTX && entry.architecture > best.architecture &&
-            entry.architecture <= DEVICE_MAJOR * 10 + DEVICE_MINOR) {
+        if (entry.kind == ENTRY_PTX && (!best_payload || misfit(&entry) < misfit(&best))) {
             best = entry;
             best_payload = at + entry.header_size;
         }
@@ -82,13 +89,45 @@ char *fatbin_extract_ptx(const void *container, size_t size, char **error) {
         left -= entry.header_size + entry.payload_size;
     }
     if (!best_payload)
-        return fail(error, "the program holds no PTX for compute_90 or earlier; build it with "
+        return fail(error, "the program holds no PTX; build it with "
                            "nvcc -arch=compute_90 -code=compute_90 -lineinfo -cudart shared");
     return unpack(&best, best_payload, error);
+}
+
+typedef struct mapped_bytes {
+    uintptr_t address;
+    size_t size;
+} mapped_bytes;
+
+static int measure_in_object(struct dl_phdr_info *object, size_t unused G_GNUC_UNUSED, void *data) {
+    mapped_bytes *bytes = data;
+    for (unsigned i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        const uintptr_t offset = bytes->address - object->dlpi_addr - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && offset < segment->p_memsz)
+            bytes->size = segment->p_memsz - offset;
+    }
+    return bytes->size != 0;
+}
+
+/* A container says how long it is, but only its segment says how much can be read. */
+static char *embedded_ptx(const void *container, char **error) {
+    mapped_bytes bytes = {(uintptr_t)container, 0};
+    dl_iterate_phdr(measure_in_object, &bytes);
+    return fatbin_extract_ptx(container, bytes.size, error);
 }
 
 char *fatbin_wrapper_ptx(const void *wrapper, char **error) {
     const wrapper_header *header = wrapper;
     if (header->magic != WRAPPER_MAGIC) return fail(error, "damaged fatbinary: bad wrapper");
-    return fatbin_extract_ptx(header->container, SIZE_MAX, error);
+    if (header->version != LINKED_VERSION) return embedded_ptx(header->container, error);
+
+    g_autoptr(GString) all = g_string_new(NULL);
+    for (const void *const *unit = header->linked; unit && *unit; unit++) {
+        g_autofree char *text = embedded_ptx(*unit, error);
+        if (!text) return NULL;
+        if (all->len + strlen(text) >= MAX_MODULE_BYTES) return fail(error, TOO_LARGE);
+        g_string_append_c(g_string_append(all, text), '\n');
+    }
+    return g_string_free(g_steal_pointer(&all), false);
 }

@@ -5,7 +5,7 @@
 
 enum { MAX_MODULE_BYTES = 256 << 20 };
 
-/* The text of the newest PTX that the device can run. On failure, NULL and a message in `error`.
+/* The text of the PTX that suits the device best. On failure, NULL and a message in `error`.
  * The caller frees either. `size` is how many bytes may be read. */
 char *fatbin_extract_ptx(const void *container, size_t size, char **error);
 

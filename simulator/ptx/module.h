@@ -30,12 +30,18 @@ typedef struct module_function {
     struct program *program;
 } module_function;
 
+/* The names of one translation unit. A module has several if it was built with -rdc=true. */
+typedef struct module_unit {
+    const char *start; /* in the text, at its .version */
+    GHashTable *function_named, *variable_named, *file_numbered;
+} module_unit;
+
 typedef struct module {
     char *text;
     unsigned target; /* 90 for sm_90 */
     GStringChunk *strings;
-    GPtrArray *functions;
-    GHashTable *function_named, *variable_named, *file_numbered;
+    GPtrArray *units, *functions, *variables;
+    GHashTable *external_functions, *external_variables; /* by name */
 } module;
 
 /* Takes over `text`, and gives the variables their memory. On failure, NULL and a message to free.
@@ -46,6 +52,8 @@ void module_free(module *);
 
 /* The decoded kernel, which the module keeps. On failure, NULL and a message to free. */
 const struct program *module_kernel(module *, const char *name, char **error);
+
+const module_unit *module_unit_at(const module *, const char *in_text);
 
 /* NULL if there is no such variable in global or constant memory. */
 const allocation *module_variable_memory(const module *, const char *name);

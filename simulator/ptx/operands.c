@@ -34,8 +34,7 @@ void emit(decoder *d, const instruction *in) {
     g_array_append_vals(d->program->code, in, 1);
 }
 
-/* A helper writes a fresh register, so it needs no guard. */
-static operand emit_unguarded(decoder *d, instruction *in, unsigned bits) {
+operand emit_unguarded(decoder *d, instruction *in, unsigned bits) {
     in->guard = (operand){0};
     in->dst[0] = new_register(d, bits);
     emit(d, in);
@@ -51,9 +50,16 @@ operand emit_helper(decoder *d, const char *form, ptx_type type, operand a, oper
     return emit_unguarded(d, &in, type_infos[type].bits);
 }
 
+uint32_t reserve_registers(decoder *d, uint64_t count) {
+    if (count > MAX_REGISTERS - d->declared_registers)
+        lexer_fail(&d->lex, "the kernel is over the limit of %d registers", MAX_REGISTERS);
+    d->declared_registers += count;
+    d->register_count += count;
+    return d->register_count - count;
+}
+
 operand new_register(decoder *d, unsigned bits) {
-    if (d->register_count >= MAX_REGISTERS) lexer_fail(&d->lex, "too many registers");
-    return (operand){.index = d->register_count++, .bits = bits, .is_register = true};
+    return (operand){.index = reserve_registers(d, 1), .bits = bits, .is_register = true};
 }
 
 operand frame_operand(void) {
@@ -106,7 +112,8 @@ static const symbol *find_numbered(const scope *s, const char *name, symbol *scr
         const symbol *range = g_hash_table_lookup(s->symbols, stem);
         const uint64_t index = range ? g_ascii_strtoull(name + length, NULL, 10) : 0;
         if (!range || index >= range->size) continue;
-        *scratch = (symbol){SYMBOL_REGISTER, .value = range->value + index, .bits = range->bits};
+        *scratch = (symbol){SYMBOL_REGISTER, .value = range->value + (index << (range->bits > 64)),
+                            .bits = range->bits};
         return scratch;
     }
     return NULL;
@@ -114,12 +121,12 @@ static const symbol *find_numbered(const scope *s, const char *name, symbol *scr
 
 static const symbol *find_in_module(decoder *d, const char *name, symbol *scratch) {
     *scratch = (symbol){.kind = SYMBOL_FIXED};
-    module_function *callee = g_hash_table_lookup(d->module->function_named, name);
+    module_function *callee = g_hash_table_lookup(d->unit->function_named, name);
     if (callee) {
         scratch->value = FUNCTION_WINDOW + callee->index;
         return scratch;
     }
-    module_variable *variable = g_hash_table_lookup(d->module->variable_named, name);
+    module_variable *variable = g_hash_table_lookup(d->unit->variable_named, name);
     if (!variable) return NULL;
     scratch->space = variable->declared.space;
     if (variable->memory) {
@@ -141,7 +148,7 @@ const symbol *find_symbol(decoder *d, const char *name, symbol *scratch) {
 }
 
 static operand register_operand(const symbol *s) {
-    return (operand){.index = s->value, .bits = s->bits, .is_register = true};
+    return (operand){.index = s->value, .bits = MIN(s->bits, 64), .is_register = true};
 }
 
 typedef struct named_value {
@@ -226,6 +233,23 @@ operand result_operand(decoder *d, const argument *a) {
     const symbol *s = find_symbol(d, a->name, &scratch);
     if (!s || s->kind != SYMBOL_REGISTER) unsupported(d, "'%s' is not a register", a->name);
     return register_operand(s);
+}
+
+void wide_operand(decoder *d, const argument *a, operand halves[2]) {
+    if (item_count(a) == 2) {
+        for (unsigned i = 0; i < 2; i++) {
+            const argument *half = item_at(a, i);
+            halves[i] = g_strcmp0(half->name, "_") == 0 ? result_operand(d, half)
+                                                        : source_operand(d, half, TYPE_B64);
+        }
+        return;
+    }
+    symbol scratch;
+    const symbol *s = a->kind == ARGUMENT_NAME ? find_symbol(d, a->name, &scratch) : NULL;
+    if (!s || s->kind != SYMBOL_REGISTER || s->bits != 128)
+        unsupported(d, "an operand is not a register of 128 bits");
+    halves[0] = halves[1] = register_operand(s);
+    halves[1].index++;
 }
 
 unsigned item_count(const argument *a) {

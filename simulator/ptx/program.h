@@ -34,7 +34,14 @@ typedef struct function {
     GArray *unset_registers;      /* uint32_t: those that some path reads before writing */
 } function;
 
-typedef enum call_kind { CALL_DIRECT, CALL_INDIRECT, CALL_PRINTF, CALL_ASSERT } call_kind;
+typedef enum call_kind {
+    CALL_DIRECT,
+    CALL_INDIRECT,
+    CALL_PRINTF,
+    CALL_ASSERT,
+    CALL_MALLOC,
+    CALL_FREE,
+} call_kind;
 
 typedef struct call_site {
     call_kind kind;

@@ -18,6 +18,7 @@ void runtime_leave(const int *unused G_GNUC_UNUSED) {
 
 __attribute__((destructor)) static void log_totals(void) {
     if (!used || !g_rec_mutex_trylock(&lock)) return;
+    flush_device_output();
     findings_flush();
     session_log_counters();
     g_rec_mutex_unlock(&lock);

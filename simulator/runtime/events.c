@@ -75,7 +75,7 @@ static cudaError_t check_host_may_read(cudaEvent_t event) {
 cudaError_t cudaEventSynchronize(cudaEvent_t event) {
     ENTER_DEVICE();
     TRY(check_host_may_read(event));
-    timeline_follow(host_timeline(), event->timeline);
+    host_wait(event->timeline);
     return cudaSuccess;
 }
 

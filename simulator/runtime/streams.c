@@ -47,6 +47,11 @@ timeline *enqueue_on(cudaStream_t handle, cudaStream_t stream) {
     return next_point_of(stream);
 }
 
+void host_wait(const timeline *point) {
+    timeline_follow(host_timeline(), point);
+    flush_device_output();
+}
+
 cudaError_t submit(cudaStream_t handle, const task *t, bool host_waits) {
     cudaStream_t stream = handle;
     TRY(task_check(t));
@@ -58,14 +63,14 @@ cudaError_t submit(cudaStream_t handle, const task *t, bool host_waits) {
     const bool for_device = t->type != cudaGraphNodeTypeHost && t->type != cudaGraphNodeTypeEmpty;
     timeline *point = for_device ? enqueue_on(handle, stream) : next_point_of(stream);
     task_run(t, point);
-    if (host_waits) timeline_follow(host_timeline(), point);
+    if (host_waits) host_wait(point);
     return cudaSuccess;
 }
 
 void synchronize_device(void) {
     for (const GSList *item = all_streams; item; item = item->next)
-        timeline_follow(host_timeline(), ((cudaStream_t)item->data)->timeline);
-    if (destroyed_streams) timeline_follow(host_timeline(), destroyed_streams);
+        host_wait(((cudaStream_t)item->data)->timeline);
+    if (destroyed_streams) host_wait(destroyed_streams);
 }
 
 cudaError_t cudaDeviceSynchronize(void) {
@@ -116,7 +121,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     ENTER_DEVICE();
     TRY(use_stream(&stream));
     if (stream->capture) return invalidate(stream->capture, cudaErrorStreamCaptureUnsupported);
-    timeline_follow(host_timeline(), next_point_of(stream));
+    host_wait(next_point_of(stream));
     return cudaSuccess;
 }
 
@@ -170,6 +175,7 @@ cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t call
     TRY(use_stream(&stream));
     if (stream->capture) return invalidate(stream->capture, cudaErrorStreamCaptureUnsupported);
     next_point_of(stream);
+    flush_device_output();
     callback(handle, sticky_error, data);
     return cudaSuccess;
 }

@@ -38,6 +38,7 @@ timeline *next_point_of(cudaStream_t);
 timeline *enqueue_on(cudaStream_t handle, cudaStream_t);
 /* Runs the task, or adds it to the graph that is being captured. */
 cudaError_t submit(cudaStream_t handle, const task *, bool host_waits);
+void host_wait(const timeline *);
 void synchronize_device(void);
 
 /* capture.c. Each failure invalidates the capture that it concerns. */

@@ -1,5 +1,7 @@
 #include "runtime/task.h"
 
+#include <fenv.h>
+
 task task_copy(const task *original) {
     task t = *original;
     if (t.type == cudaGraphNodeTypeKernel)
@@ -55,7 +57,14 @@ static cudaError_t run_kernel(launch_config config, timeline *point) {
         [LAUNCH_UNSUPPORTED] = cudaErrorIllegalInstruction,
     };
     config.stream = point;
-    return errors[launch_kernel(&config)];
+    /* The program may have changed how the host rounds, or have it flush subnormals. */
+    fenv_t programs;
+    fegetenv(&programs);
+    fesetenv(FE_DFL_ENV);
+    const launch_status status = launch_kernel(&config);
+    fesetenv(&programs);
+    if (status != LAUNCH_DONE) flush_device_output();
+    return errors[status];
 }
 
 static void fill_one_row(const transfer *x, uint8_t *to, timeline *point) {
@@ -87,6 +96,8 @@ static cudaError_t run_transfer(const task *t, timeline *point) {
 
 void task_run(const task *t, timeline *point) {
     if (sticky_error) return;
+    if (t->type == cudaGraphNodeTypeKernel || t->type == cudaGraphNodeTypeHost)
+        flush_device_output();
     switch (t->type) {
     case cudaGraphNodeTypeKernel: sticky_error = run_kernel(t->kernel, point); break;
     case cudaGraphNodeTypeMemcpy:
