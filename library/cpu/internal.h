@@ -10,7 +10,7 @@
 #include "team.h"
 
 typedef struct tuning {
-    size_t chunk_bytes; /* whole lines */
+    size_t chunk_bytes, uncached_chunk_bytes; /* whole lines */
     size_t threaded_bytes, uncached_bytes;
     uint64_t patience_nanoseconds; /* with a late chunk, before taking it over */
 } tuning;
@@ -35,6 +35,7 @@ typedef struct request {
     size_t bytes, item_bytes;
     item init; /* the identity, if the call has none */
     output_style style;
+    bool uncached; /* too large to be found in the cache, or to be worth leaving there */
 } request;
 
 static inline size_t divide_up(size_t a, size_t b) {

@@ -154,11 +154,12 @@ static void work(void *context, uint32_t member) {
 int lookback_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {
     const size_t past_line = (uintptr_t)r->out % LINE_BYTES;
     job j = {.request = r,
-             .chunk_bytes = pool->tuning.chunk_bytes,
+             .chunk_bytes =
+                 r->uncached ? pool->tuning.uncached_chunk_bytes : pool->tuning.chunk_bytes,
              .skew = past_line % r->item_bytes == 0 ? past_line : 0,
              .patience_nanoseconds = pool->tuning.patience_nanoseconds,
              .threads = threads,
-             .by_ticket = r->bytes >= pool->tuning.uncached_bytes};
+             .by_ticket = r->uncached};
     j.chunk_count = divide_up(r->bytes + j.skew, j.chunk_bytes);
     j.statuses = pool_scratch(pool, j.chunk_count * sizeof(status));
     if (!j.statuses) return ENOMEM;

@@ -37,6 +37,7 @@ int sb_cpu_create(uint32_t threads, sb_cpu_pool **created) {
     sb_cpu_pool *pool = malloc(sizeof *pool);
     if (!pool) return ENOMEM;
     *pool = (sb_cpu_pool){.tuning = {.chunk_bytes = SB_CPU_CHUNK_BYTES,
+                                     .uncached_chunk_bytes = SB_CPU_UNCACHED_CHUNK_BYTES,
                                      .threaded_bytes = SB_CPU_THREADED_BYTES,
                                      .uncached_bytes = SB_CPU_UNCACHED_BYTES,
                                      .patience_nanoseconds = PATIENCE_NANOSECONDS},
@@ -83,10 +84,10 @@ static item read_item(const char *from, size_t item_bytes) {
 static request make_request(const sb_cpu_pool *pool, const sb_call *call) {
     const kernels *k = (*pool->kernels)[__builtin_ctz(call->op)][__builtin_ctz(call->type)];
     const size_t item_bytes = sb_item_bytes(call), bytes = call->count * item_bytes;
+    const bool uncached = bytes >= pool->tuning.uncached_bytes;
     /* In place, the lines are in the cache already. And a pair that is aligned only to its scalars
      * never begins on a line's edge. */
-    const bool stream = bytes >= pool->tuning.uncached_bytes && call->in != call->out &&
-                        (uintptr_t)call->out % item_bytes == 0;
+    const bool stream = uncached && call->in != call->out && (uintptr_t)call->out % item_bytes == 0;
     return (request){.call = call,
                      .kernels = k,
                      .in = call->in,
@@ -95,7 +96,8 @@ static request make_request(const sb_cpu_pool *pool, const sb_call *call) {
                      .item_bytes = item_bytes,
                      .init = (call->features & SB_INIT) ? read_item(call->init, item_bytes)
                                                         : k->identity(),
-                     .style = {.exclusive = call->mode == SB_EXCLUSIVE, .stream = stream}};
+                     .style = {.exclusive = call->mode == SB_EXCLUSIVE, .stream = stream},
+                     .uncached = uncached};
 }
 
 static uint32_t threads_for(const sb_cpu_pool *pool, const request *r) {

@@ -105,7 +105,8 @@ summary span_scan_and_summarise(const request *r, span s, item carry, span ahead
     const size_t bytes = s.end - s.begin;
     if (bytes == ahead.end - ahead.begin && bytes % LINE_BYTES == 0 && !holds_head(r, s) &&
         !holds_head(r, ahead)) {
-        const read_ahead reading = {.in = r->in + ahead.begin, .next = r->in + next};
+        const read_ahead reading = {.in = r->in + ahead.begin,
+                                    .next = r->uncached ? r->in + next : NULL};
         const item reduced = r->kernels->scan_and_reduce(r->in + s.begin, r->out + s.begin, bytes,
                                                          carry, r->style, reading);
         return (summary){reduced, false};

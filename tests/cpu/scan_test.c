@@ -21,9 +21,15 @@ static sb_cpu_pool *new_pool(uint32_t threads) {
 /* With no patience, every chunk that is at all late is taken over. */
 static tuning random_tuning(GRand *random) {
     return (tuning){.chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
+                    .uncached_chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
                     .threaded_bytes = 128,
                     .uncached_bytes = g_rand_boolean(random) ? 0 : SIZE_MAX,
                     .patience_nanoseconds = g_rand_boolean(random) ? 0 : 20000};
+}
+
+static void use_small_chunks(sb_cpu_pool *pool) {
+    tuning *t = &pool->tuning;
+    t->chunk_bytes = t->uncached_chunk_bytes = t->threaded_bytes = SMALL_CHUNK;
 }
 
 static sb_call plain_call(uint32_t type, uint32_t features, uint64_t count) {
@@ -154,7 +160,7 @@ static void others_go_on_past_a_stalled_thread(void **state) {
     stalling.scan = counting_scan;
     stalling.scan_and_reduce = counting_scan_and_reduce;
     pool->kernels = &table;
-    pool->tuning.chunk_bytes = pool->tuning.threaded_bytes = SMALL_CHUNK;
+    use_small_chunks(pool);
 
     GRand *random = g_rand_new_with_seed(SEED);
     for (int i = 0; i < 40; i++) {
@@ -188,7 +194,7 @@ static void floats_give_the_same_bits_whoever_does_the_work(void **state) {
         call.out = out;
         for (int i = 0; i < 50; i++) {
             pool->tuning = random_tuning(random);
-            pool->tuning.chunk_bytes = SMALL_CHUNK;
+            use_small_chunks(pool);
             call.threads = 2 + i % 5;
             assert_int_equal(sb_cpu_scan(pool, &call), 0);
             if (i == 0) memcpy(first, out, sizeof out);
@@ -215,7 +221,7 @@ static void *scan_repeatedly(void *argument) {
 static void callers_can_share_a_pool(void **state) {
     (void)state;
     sb_cpu_pool *pool = new_pool(3);
-    pool->tuning.chunk_bytes = pool->tuning.threaded_bytes = SMALL_CHUNK;
+    use_small_chunks(pool);
     GRand *random = g_rand_new_with_seed(SEED);
     caller callers[4];
     for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {

@@ -20,7 +20,7 @@ typedef struct output_style {
 /* A range to reduce while another is scanned. */
 typedef struct read_ahead {
     const char *in;
-    const char *next; /* the range that will be read after it: only a hint, for prefetching */
+    const char *next; /* the range to be read after it, for prefetching; NULL for none at all */
 } read_ahead;
 
 /* Where rows or segments begin: one bit for each 4 bytes, set throughout a first item. */

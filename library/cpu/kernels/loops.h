@@ -122,7 +122,7 @@ INLINE void scan_batches(const monoid *m, pass *p, size_t batch, output_style st
         for (size_t v = 0; v < batch; v++) {
             const size_t offset = v * VECTOR_BYTES;
             if (p->reduces) {
-                if (offset % LINE_BYTES == 0) prefetch(soon_in, soon_at + offset);
+                if (p->next && offset % LINE_BYTES == 0) prefetch(soon_in, soon_at + offset);
                 p->totals = reduce_step(m, p->totals, load(p->ahead + p->at + offset));
             } else if (style.stream && offset % LINE_BYTES == 0) {
                 prefetch(p->in, soon + offset);
