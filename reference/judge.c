@@ -45,10 +45,13 @@ static double roundoff(const sb_call *call) {
 
 static void take_magnitudes(const sb_call *call, const void *in, void *out, size_t count) {
     for (size_t i = 0; i < count * parts_of(call); i++) {
+        double magnitude = fabs(float_at(call, in, i));
+        /* An infinity or a NaN in a sum has one outcome in every order; it is no overflow. */
+        if (call->op == SB_SUM && !isfinite(magnitude)) magnitude = 0;
         if (call->type == SB_F32)
-            ((float *)out)[i] = fabsf(((const float *)in)[i]);
+            ((float *)out)[i] = (float)magnitude;
         else
-            ((double *)out)[i] = fabs(((const double *)in)[i]);
+            ((double *)out)[i] = magnitude;
     }
 }
 
@@ -81,7 +84,7 @@ static double allowed_error(const ref_judge *judge, uint64_t terms, const void *
                             size_t scalar) {
     const sb_call *call = &judge->call;
     if (judge->rule == LIKELY_ERROR) return likely_error(judge, terms);
-    if (judge->rule == EQUAL) return 0;
+    if (!magnitudes) return 0;
     const double underflow = call->type == SB_F32 ? FLT_MIN : DBL_MIN;
     const double roundings = (double)parts_of(call) * ((double)terms + 2);
     return roundings * (roundoff(call) * float_at(call, magnitudes, scalar) + underflow);
@@ -106,6 +109,14 @@ typedef struct piece {
     size_t count;
 } piece;
 
+/* Whether some valid order overflows on the way to this item, after which anything may follow. */
+static bool may_overflow(const ref_judge *judge, const piece *items, size_t i) {
+    const size_t parts = parts_of(&judge->call);
+    for (size_t part = 0; items->magnitudes && part < parts; part++)
+        if (!isfinite(float_at(&judge->call, items->magnitudes, i * parts + part))) return true;
+    return false;
+}
+
 /* Compares one item of a piece that starts at judge->position, and records it if it is wrong. */
 static void judge_item(const ref_judge *judge, const piece *items, size_t i, uint64_t terms,
                        ref_verdict *verdict) {
@@ -120,7 +131,10 @@ static void judge_item(const ref_judge *judge, const piece *items, size_t i, uin
         agree =
             floats_agree(call, float_at(call, expected, part), float_at(call, got, part), bound);
     }
-    if (agree) return;
+    /* A wide bound may well take in the poison, which is a tiny number. */
+    const bool unwritten =
+        is_poison((const unsigned char *)got, bytes) && memcmp(expected, got, bytes) != 0;
+    if (!unwritten && (agree || may_overflow(judge, items, i))) return;
 
     verdict->last = judge->position + i;
     if (verdict->wrong++ == 0) {
@@ -129,7 +143,7 @@ static void judge_item(const ref_judge *judge, const piece *items, size_t i, uin
         memcpy(&verdict->expected, expected, bytes);
         memcpy(&verdict->got, got, bytes);
     }
-    verdict->unwritten += is_poison((const unsigned char *)got, bytes);
+    verdict->unwritten += unwritten;
     verdict->late += i > 0 && memcmp(got, expected - bytes, bytes) == 0;
     verdict->early += i + 1 < items->count && memcmp(got, expected + bytes, bytes) == 0;
 }
@@ -194,8 +208,9 @@ ref_verdict ref_judge_total(const ref_judge *judge, const void *got) {
     const ref_item magnitude =
         judge->magnitude_scan ? ref_scan_total(judge->magnitude_scan) : (ref_item){0};
     ref_verdict verdict = {0};
-    judge_item(judge, &(piece){(const char *)&expected, got, &magnitude, 1}, 0, judge->position + 1,
-               &verdict);
+    judge_item(judge,
+               &(piece){(const char *)&expected, got, judge->magnitude_scan ? &magnitude : NULL, 1},
+               0, judge->position + 1, &verdict);
     return verdict;
 }
 

@@ -4,6 +4,7 @@
 
 #include "build_info.h"
 #include "cli/cli.h"
+#include "common/command_line.h"
 #include "present/present.h"
 
 typedef struct command {

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "common/command_line.h"
 #include "plan/catalog.h"
 #include "plan/compile.h"
 

@@ -21,17 +21,22 @@ static void announce(const catalog *found, const GArray *plan, task_kind purpose
              "get nvcc");
 }
 
+static void insist_on_sanitizer(const char *why_not) {
+    if (why_not) refuse("--require-sanitizer, but compute-sanitizer is SKIPPED: %s", why_not);
+}
+
 static int run_selection(const selection *asked) {
     const task_kind purpose = asked->base.kind;
     const catalog *found = find_variants(asked);
     g_autofree char *sanitizer = NULL;
     const char *no_sanitizer = purpose == TASK_RACE ? find_sanitizer(found, &sanitizer) : NULL;
-    if (no_sanitizer && asked->require_sanitizer)
-        refuse("--require-sanitizer, but compute-sanitizer is SKIPPED: %s", no_sanitizer);
+    if (asked->require_sanitizer) insist_on_sanitizer(no_sanitizer);
     g_autoptr(GArray) plan = plan_cases(asked, found);
 
     record run;
     record_open(&run, asked, found, plan);
+    /* Refused now if it cannot be written, and an earlier run's verdicts do not outlive a kill. */
+    if (asked->junit) save_file(asked->junit, "", 0);
     announce(found, plan, purpose);
     catch_interrupts();
     run_plan(&run);
@@ -48,8 +53,7 @@ static int run_selection(const selection *asked) {
     if (asked->junit) save_junit(run.results, asked->junit);
     record_close(&run);
     die_if_interrupted();
-    if (no_sanitizer && asked->require_sanitizer)
-        refuse("--require-sanitizer, but compute-sanitizer is SKIPPED: %s", no_sanitizer);
+    if (asked->require_sanitizer) insist_on_sanitizer(no_sanitizer);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "cli/flags.h"
 #include "cli/values.h"
+#include "common/command_line.h"
 #include "common/host.h"
 
 enum {
@@ -99,6 +100,13 @@ static void read_flags(task_kind purpose, const char *summary, int argc, char **
     if (typed.resume && !typed.out) refuse("--resume needs the results file: add --out F.json");
 }
 
+static void protect_inputs(const char *name, const char *written) {
+    bool clash = same_file(written, typed.input);
+    for (char **plugin = typed.plugins; plugin && *plugin; plugin++)
+        clash |= same_file(written, *plugin);
+    if (clash) refuse("%s would overwrite %s, which this run reads", name, written);
+}
+
 static GStrv split_compiler_flags(char *const *given) {
     g_autofree char *line = g_strjoinv(" ", (char **)given);
     GStrv words = NULL;
@@ -158,6 +166,10 @@ static void take_settings(void) {
 selection *parse_selection(task_kind purpose, const char *summary, int argc, char **argv) {
     asked.command = g_ascii_strdown(argv[0], -1);
     read_flags(purpose, summary, argc, argv);
+    protect_inputs("--out", typed.out);
+    protect_inputs("--junit", typed.junit);
+    if (typed.out && (g_strcmp0(typed.out, typed.junit) == 0 || same_file(typed.out, typed.junit)))
+        refuse("--out and --junit both name %s", typed.out);
     asked.base.kind = purpose;
     asked.fixed_flags = g_string_new("");
 

@@ -87,8 +87,12 @@ static GPtrArray *simulated(char *const *program, uint64_t seed, bool detect,
     g_ptr_array_add(command, g_strdup_printf("SBSIM_SEED=%" PRIu64, seed));
     g_ptr_array_add(command, g_strdup_printf("SBSIM_DETECT=%d", detect));
     g_ptr_array_add(command, g_strdup_printf("SBSIM_LOG=%s", log_path));
-    /* `env` would take a program with '=' in its path for one more variable. */
-    if (strchr(*program, '=')) g_ptr_array_add(command, g_strdup("nice"));
+    /* `env` would take a program with '=' in its path for one more variable. `nice` only
+     * runs it. */
+    if (strchr(*program, '=')) {
+        g_ptr_array_add(command, g_strdup("nice"));
+        g_ptr_array_add(command, g_strdup("-n0"));
+    }
     for (; *program; program++) g_ptr_array_add(command, g_strdup(*program));
     g_ptr_array_add(command, NULL);
     return command;
@@ -148,6 +152,7 @@ int sim_command(int argc, char **argv) {
     const double timeout =
         timeout_text ? parse_seconds("--timeout", timeout_text) : DEFAULT_TIMEOUT_SECONDS;
     require_runnable(*program);
+    if (same_file(report, *program)) refuse("--report would overwrite the program %s", *program);
 
     g_autoptr(cJSON) results = new_results("sim", seed);
     if (report) save_results(results, report);

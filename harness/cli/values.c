@@ -90,20 +90,6 @@ uint64_t parse_count(const char *flag, const char *given) {
     return (uint64_t)count;
 }
 
-static int ascending(const void *left, const void *right) {
-    const uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
-void sort_unique(GArray *counts) {
-    g_array_sort(counts, ascending);
-    uint64_t *values = (uint64_t *)counts->data;
-    unsigned kept = 0;
-    for (unsigned i = 0; i < counts->len; i++)
-        if (kept == 0 || values[i] != values[kept - 1]) values[kept++] = values[i];
-    g_array_set_size(counts, kept);
-}
-
 GArray *parse_sizes(char *const *given) {
     GArray *sizes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_auto(GStrv) entries = split_entries("--sizes", given);

@@ -1,10 +1,10 @@
 /* The values of flags. Letter case and spaces do not matter. A bad value is refused, by name. */
 #pragma once
 
+#include "common/counts.h"
 #include "common/names.h"
 
-/* The largest count, as a power of two, and the most sizes in one run. */
-enum { LARGEST_COUNT_LOG2 = 40, MOST_SIZES = 4096 };
+enum { MOST_SIZES = 4096 };
 
 /* The comma-separated entries of a flag that may be repeated, trimmed. None may be empty. */
 GStrv split_entries(const char *flag, char *const *given);
@@ -23,6 +23,3 @@ uint64_t parse_count(const char *flag, const char *given);
 GArray *parse_sizes(char *const *given);
 /* 128x128x64, as uint64_t. */
 GArray *parse_shape(const char *given);
-
-/* Sorts an array of uint64_t, and drops repeats. */
-void sort_unique(GArray *counts);

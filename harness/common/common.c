@@ -32,6 +32,11 @@ char *installed_path(const char *relative) {
     return g_build_filename(root, relative, NULL);
 }
 
+bool same_file(const char *a, const char *b) {
+    g_autofree char *real_a = a ? realpath(a, NULL) : NULL, *real_b = b ? realpath(b, NULL) : NULL;
+    return real_a && g_strcmp0(real_a, real_b) == 0;
+}
+
 void save_file(const char *path, const void *contents, size_t length) {
     /* A rename would replace a device or a pipe, where the user meant to write to it. */
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))

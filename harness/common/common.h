@@ -15,6 +15,9 @@ void warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* A path under the folder that holds bin/, lib/, share/ and include/. The caller frees it. */
 char *installed_path(const char *relative);
 
+/* Whether both paths exist and lead to one file. */
+bool same_file(const char *a, const char *b);
+
 /* Replaces the file by an atomic rename, making its folder if need be. Refuses on failure. */
 void save_file(const char *path, const void *contents, size_t length);
 

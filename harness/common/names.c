@@ -1,8 +1,5 @@
 #include "common/names.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 const vocabulary type_names = {"type", {"i32", "u32", "i64", "u64", "f32", "f64"}};
 const vocabulary op_names = {"operator", {"sum", "min", "max", "affine"}};
 const vocabulary mode_names = {"mode", {"inclusive", "exclusive"}};
@@ -34,17 +31,4 @@ cJSON *names_to_json(const vocabulary *names, uint32_t bits) {
         cJSON_AddItemToArray(array, cJSON_CreateString(name_of(names, bit)));
     }
     return array;
-}
-
-count_text format_count(uint64_t count) {
-    count_text result;
-    snprintf(result.text, sizeof result.text, "%" PRIu64, count);
-    for (int power = 10; power < 63; power++) {
-        const int64_t beyond = (int64_t)count - (INT64_C(1) << power);
-        if (beyond == 0)
-            snprintf(result.text, sizeof result.text, "2^%d", power);
-        else if (power >= 16 && beyond > -10 && beyond < 10)
-            snprintf(result.text, sizeof result.text, "2^%d%+d", power, (int)beyond);
-    }
-    return result;
 }

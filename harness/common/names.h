@@ -25,9 +25,3 @@ static inline uint32_t lowest_bit(uint32_t bits) {
 
 #define FOR_EACH_BIT(bit, bits)                                                                    \
     for (uint32_t rest_##bit = (bits), bit; ((bit) = lowest_bit(rest_##bit)); rest_##bit ^= (bit))
-
-/* "2^20" or "2^20+1" for a count that large and that near a power of two; otherwise its digits. */
-typedef struct count_text {
-    char text[24];
-} count_text;
-count_text format_count(uint64_t count);

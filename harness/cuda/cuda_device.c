@@ -27,8 +27,12 @@ static const char *explain_status(int status) {
 
 static const char *finish(void) {
     note(cudaGetLastError());
-    note(cudaDeviceSynchronize());
+    note(cudaStreamSynchronize(cuda.stream));
     return cuda.first_error == cudaSuccess ? NULL : explain_status(cuda.first_error);
+}
+
+static void finish_all_streams(void) {
+    note(cudaDeviceSynchronize());
 }
 
 static const char *open_cuda(uint32_t index, void **stream) {
@@ -143,6 +147,7 @@ static void time_calls(timed_calls *calls) {
 const device scanbench_cuda_device = {
     .open = open_cuda,
     .finish = finish,
+    .finish_all_streams = finish_all_streams,
     .describe = describe,
     .explain_status = explain_status,
     .free_bytes = free_bytes,

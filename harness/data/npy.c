@@ -1,7 +1,7 @@
 /* NumPy's .npy format, versions 1 to 3: a Python dictionary, then the items. */
 #include <inttypes.h>
 
-#include "cli/values.h"
+#include "common/counts.h"
 #include "data/data.h"
 
 static const char MAGIC[] = "\x93NUMPY";

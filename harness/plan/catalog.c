@@ -101,11 +101,6 @@ static variant *named(const GPtrArray *variants, const char *name) {
     return NULL;
 }
 
-static bool same_file(const char *a, const char *b) {
-    g_autofree char *real_a = realpath(a, NULL), *real_b = realpath(b, NULL);
-    return real_a && g_strcmp0(real_a, real_b) == 0;
-}
-
 static void add_variant(GPtrArray *variants, variant *added, const char *path,
                         const char *given_as) {
     added->plugin = g_strdup(path);
@@ -149,6 +144,9 @@ static void add_plugin(const selection *asked, GPtrArray *variants, const char *
         refuse("cannot read the plugin %s: %s", given,
                g_file_test(given, G_FILE_TEST_EXISTS) ? "it is not a file"
                                                       : "there is no such file");
+    if (g_regex_match_simple("\\.(cpp|cc|cxx|cuh|h|hpp|ptx|cubin|o|a|py)$", given,
+                             G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        refuse("cannot use the plugin %s: it must be .cu or .c source, or a shared object", given);
     /* PTX for the simulator also runs on any newer GPU, but machine code for that GPU is better. */
     const unsigned on_gpu =
         lround(10 * g_ascii_strtod(json_text(found.gpu, "compute_capability"), NULL));

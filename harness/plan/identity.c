@@ -1,5 +1,6 @@
 /* Ways to name a case. */
-#include "cli/cli.h"
+#include "common/command_line.h"
+#include "common/counts.h"
 #include "common/names.h"
 #include "plan/plan.h"
 

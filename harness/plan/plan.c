@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
-#include "cli/values.h"
+#include "common/counts.h"
+#include "common/names.h"
 #include "process/remote.h"
 
 /* Every input, layout and count is tried on cases up to this size; a size that the user named gets

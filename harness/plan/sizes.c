@@ -1,4 +1,4 @@
-#include "cli/values.h"
+#include "common/counts.h"
 #include "plan/plan.h"
 
 /* Landmarks beyond these are left to --sizes. A plain sum gets the long list of sizes. The many

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "build_info.h"
-#include "cli/cli.h"
+#include "common/command_line.h"
 #include "common/host.h"
 #include "common/names.h"
 #include "present/present.h"

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/names.h"
+#include "common/counts.h"
 
 enum { FAILURES_SHOWN = 3, SKIP_REASONS_SHOWN = 20 }; /* for each variant; in all */
 

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "common/counts.h"
 #include "common/names.h"
 #include "run/outcome.h"
 

@@ -1,11 +1,11 @@
 /* Runs one case from start to verdict. */
 #include <inttypes.h>
 
-#include "common/names.h"
+#include "common/counts.h"
 #include "worker/session.h"
 #include "worker/shrink.h"
 
-enum { REPEATS_FOR_SAME_BITS = 3 };
+enum { REPEATS_FOR_SAME_BITS = 3, JUDGED_TWICE_UP_TO = 1 << 26 };
 
 /* Counts up to this are always simulated. Larger ones are estimated from a run of PILOT_COUNT. */
 enum { ALWAYS_SIMULATED = 1 << 20, PILOT_COUNT = 1 << 17 };
@@ -106,32 +106,44 @@ static bool check_reproducibility(session *self) {
                      "declared reproducible, but the same input gave different bits");
 }
 
+static bool run_trial(session *self, const trial *next, bool first) {
+    const bool right = session_try(self, next);
+    if (first && self->worker->sim && (right || self->counters.launches))
+        record_counters(self->result, &self->counters);
+    if (!right) return false;
+
+    const ref_pattern pattern = next->input.pattern;
+    if (pattern == REF_ZERO_MEAN && !(self->worker->variant.traits & SB_CEILING))
+        cJSON_AddNumberToObject(self->result, "float_error", self->verdict.float_error);
+    const bool rounds =
+        pattern == REF_ZERO_MEAN || (pattern == REF_GIVEN && first && ref_is_float(&self->call));
+    return !rounds || check_reproducibility(self);
+}
+
 static bool run_trials(session *self) {
     trial trials[MOST_TRIALS];
     const unsigned count = plan_trials(self, trials);
-    const bool scans = !(self->worker->variant.traits & SB_CEILING);
+    unsigned taken = 0;
     for (unsigned i = 0; i < count; i++) {
-        const ref_pattern pattern = trials[i].input.pattern;
-        const bool right = session_try(self, &trials[i]);
-        if (i == 0 && self->worker->sim && (right || self->counters.launches))
-            record_counters(self->result, &self->counters);
-        if (!right) return false;
-        if (pattern == REF_ZERO_MEAN && scans)
-            cJSON_AddNumberToObject(self->result, "float_error", self->verdict.float_error);
-        const bool rounds = pattern == REF_ZERO_MEAN ||
-                            (pattern == REF_GIVEN && i == 0 && ref_is_float(&self->call));
-        if (rounds && !check_reproducibility(self)) return false;
+        /* Smaller counts alone would say nothing of this case. */
+        const bool pointless = taken == 0 && trials[i].count != self->job->count;
+        if (pointless || session_declines(self, &trials[i])) continue;
+        if (!run_trial(self, &trials[i], taken++ == 0)) return false;
     }
-    return true;
+    return taken > 0 ||
+           fail_case(self->result, "skipped", "%.500s", session_declines(self, trials));
 }
 
-/* The timed calls themselves must leave the right output where there was poison. */
+/* Poison goes before the timed calls, and again before one more: both must leave the right output.
+ */
 static bool time_and_check_again(session *self) {
     session_poison_output(self);
     if (!time_session(self)) return false;
-    const trial last = self->trial;
-    /* In place they have scanned their own results over and over, so one more call is judged. */
-    return self->call.features & SB_IN_PLACE ? session_try(self, &last) : session_verify(self);
+    /* In place the timed calls have scanned their own results over and over. */
+    const bool judge_both =
+        !(self->call.features & SB_IN_PLACE) && self->call.count <= JUDGED_TWICE_UP_TO;
+    if (judge_both && !session_verify(self)) return false;
+    return time_one_more(self) && session_verify(self);
 }
 
 /* Further calls might crash or hang, and must not cost the verdict. */
@@ -169,11 +181,13 @@ static void diagnose(session *self) {
                       "right on a new workspace: something left by an earlier call is at fault");
 }
 
-static void run_session(const worker *self, const job *task, cJSON *result) {
+/* Returns whether the trials passed; the timed calls may still have failed. */
+static bool run_session(const worker *self, const job *task, cJSON *result) {
     const bool known_faulty = self->variant.traits & SB_KNOWN_FAULTY;
     session current;
+    bool right = false;
     if (session_open(&current, self, task, result)) {
-        bool right = run_trials(&current);
+        right = run_trials(&current);
         if (!right && current.calls && !json_is(result, "verdict", "skipped"))
             explain_trial(&current);
 
@@ -187,12 +201,13 @@ static void run_session(const worker *self, const job *task, cJSON *result) {
         }
         if (on_show && self->variant.known_finding)
             json_set_text(result, "hint", "`scanbench race` shows the fault");
-        if (task->shrink && current.verdict.wrong) {
+        if (task->shrink && !right && current.verdict.wrong) {
             send_provisional(self, result);
             diagnose(&current);
         }
     }
     session_close(&current);
+    return right;
 }
 
 static cJSON *new_result(void) {
@@ -225,9 +240,10 @@ static void shrink(const worker *self, const job *task, cJSON *result) {
 
 cJSON *run_case(const worker *self, const job *task) {
     cJSON *result = new_result();
-    if (within_sim_budget(self, task, result)) run_session(self, task, result);
-    if (task->shrink && json_is(result, "verdict", "wrong") && !task->row_length &&
-        !task->offsets.fd)
+    const bool failed_a_trial =
+        within_sim_budget(self, task, result) && !run_session(self, task, result);
+    if (task->shrink && failed_a_trial && json_is(result, "verdict", "wrong") &&
+        !task->row_length && !task->offsets.fd)
         shrink(self, task, result);
 
     /* After any other verdict the process may be damaged. */

@@ -21,8 +21,10 @@ typedef struct timed_calls {
 typedef struct device {
     /* Each of these returns NULL, or what went wrong. */
     const char *(*open)(uint32_t index, void **stream);
-    /* Waits for all work. The first failure of any call below is kept for this one to return. */
+    /* Waits for the stream alone, so that work left running on another one shows as a race. The
+     * first failure of any call below is kept for this one to return. */
     const char *(*finish)(void);
+    void (*finish_all_streams)(void); /* NULL on the host */
 
     cJSON *(*describe)(void);
     const char *(*explain_status)(int status);

@@ -1,5 +1,6 @@
 /* The worker's main loop: jobs come on standard input, and answers go to standard output. */
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -72,6 +73,15 @@ static cJSON *describe(worker *self) {
     return g_steal_pointer(&answer);
 }
 
+static double boundary_of(const sb_variant *variant, const sb_call *call, uint64_t tile,
+                          uint32_t index) {
+    if (variant->boundary) return (double)variant->boundary(call, index);
+    if (variant->tile_items) return pow((double)tile, index + 2);
+    /* Where a third level begins with the usual tiles. */
+    static const double usual[] = {512.0 * 512, 1024.0 * 1024, 0};
+    return usual[index];
+}
+
 static cJSON *find_boundaries(const worker *self, const job *task) {
     const sb_call call = query_call(task, task->count);
     const uint64_t tile = tile_of(self, task);
@@ -79,13 +89,8 @@ static cJSON *find_boundaries(const worker *self, const job *task) {
     cJSON_AddNumberToObject(answer, "tile", (double)tile);
     cJSON *boundaries = cJSON_AddArrayToObject(answer, "boundaries");
 
-    double power = (double)tile;
     for (uint32_t index = 0; index < MOST_BOUNDARIES; index++) {
-        power *= (double)tile;
-        const double boundary = self->variant.boundary
-                                    ? (double)self->variant.boundary(&call, index)
-                                : self->variant.tile_items ? power
-                                                           : 0;
+        const double boundary = boundary_of(&self->variant, &call, tile, index);
         if (boundary == 0 || boundary > 0x1p40) break;
         cJSON_AddItemToArray(boundaries, cJSON_CreateNumber(boundary));
     }

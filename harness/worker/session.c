@@ -76,14 +76,16 @@ bool session_open(session *self, const worker *owner, const job *task, cJSON *re
     *self = (session){
         .worker = owner, .job = task, .result = result, .call = query_call(task, task->count)};
     const sb_variant *variant = &owner->variant;
-    const char *unsupported = variant->unsupported ? variant->unsupported(&self->call) : NULL;
+    /* Seeded rows and segments are known only with a trial, and so is what follows from them. */
+    const bool laid_out = !(task->features & (SB_ROWS | SB_SEGMENTS));
+    const char *unsupported =
+        laid_out && variant->unsupported ? variant->unsupported(&self->call) : NULL;
     if (unsupported) return fail_case(result, "skipped", "%.500s", unsupported);
 
     self->tile = tile_of(owner, task);
     self->wants_digest = task->kind == TASK_CHECK;
     const size_t item_bytes = sb_item_bytes(&self->call), bytes = task->count * item_bytes;
-    /* Seeded rows and segments are known only with the first trial, and so is the workspace. */
-    const bool known = !(task->features & (SB_ROWS | SB_SEGMENTS)) && variant->workspace_bytes;
+    const bool known = laid_out && variant->workspace_bytes;
     if (!fits_in_memory(self, bytes, known ? variant->workspace_bytes(&self->call) : 0))
         return false;
 
@@ -98,6 +100,13 @@ bool session_open(session *self, const worker *owner, const job *task, cJSON *re
 
 static void name_buffer(const session *self, const buffer *memory, const char *name) {
     if (self->worker->sim && memory->base) self->worker->sim->name_buffer(memory->base, name);
+}
+
+static bool allocate_whole(session *self, buffer *memory, size_t bytes, const char *name) {
+    if (!allocate(self, memory, bytes)) return false;
+    name_buffer(self, memory, name);
+    buffer_place(memory, 0, bytes);
+    return true;
 }
 
 static void release_state(session *self) {
@@ -124,9 +133,9 @@ static bool prepare(session *self) {
     sb_call largest = self->call;
     if (!(largest.features & (SB_ROWS | SB_SEGMENTS))) largest.count = self->job->count;
     const size_t bytes = MAX(workspace_wanted(self, &largest), workspace_wanted(self, &self->call));
-    if (!fits_in_memory(self, 0, bytes) || !allocate(self, &self->workspace, bytes)) return false;
-    name_buffer(self, &self->workspace, "workspace");
-    buffer_place(&self->workspace, 0, bytes);
+    if (!fits_in_memory(self, 0, bytes) ||
+        !allocate_whole(self, &self->workspace, bytes, "workspace"))
+        return false;
     if (variant->traits & SB_ZEROED_WORKSPACE)
         buffer_fill(&self->workspace, 0);
     else if (is_banded(self))
@@ -138,28 +147,41 @@ static bool prepare(session *self) {
     self->worker->device->finish();
     const int status = variant->prepare ? variant->prepare(&largest, &self->call.state) : 0;
     if (status != 0) return fail_case(self->result, "error", "prepare returned %d", status);
+    if (self->worker->device->finish_all_streams) self->worker->device->finish_all_streams();
     self->prepared = true;
     self->prepared_count = largest.count;
     return true;
 }
 
-static bool lay_segments(session *self) {
-    const shared_bytes *given = &self->job->offsets;
-    g_clear_pointer(&self->host_offsets, free);
-    if (given->fd) {
-        const void *offsets = map_shared(given);
-        self->host_offsets = g_memdup2(offsets, given->size);
-        unmap_shared(offsets, given);
-        self->call.segment_count = given->size / sizeof(uint64_t) - 1;
-    } else {
-        self->host_offsets =
-            ref_lay_segments(&self->call, self->trial.layout, self->tile, self->trial.input.seed);
-    }
+/* Gives the call the trial's count and layout. Returns the segment offsets, if any, to be freed. */
+static uint64_t *lay_out(const session *self, const trial *next, sb_call *call) {
+    const job *task = self->job;
+    call->count = next->count;
+    if (task->features & SB_ROWS && !task->row_length)
+        ref_lay_rows(call, next->layout, self->tile, next->input.seed);
+    if (!(task->features & SB_SEGMENTS)) return NULL;
+    if (!task->offsets.fd)
+        return ref_lay_segments(call, next->layout, self->tile, next->input.seed);
+
+    const void *given = map_shared(&task->offsets);
+    uint64_t *offsets = g_memdup2(given, task->offsets.size);
+    unmap_shared(given, &task->offsets);
+    call->segment_count = task->offsets.size / sizeof *offsets - 1;
+    return offsets;
+}
+
+const char *session_declines(const session *self, const trial *next) {
+    const sb_variant *variant = &self->worker->variant;
+    if (!variant->unsupported) return NULL;
+    sb_call query = query_call(self->job, next->count);
+    free(lay_out(self, next, &query));
+    return variant->unsupported(&query);
+}
+
+static bool upload_offsets(session *self) {
     const size_t bytes = (self->call.segment_count + 1) * sizeof(uint64_t);
     buffer_free(&self->offsets);
-    if (!allocate(self, &self->offsets, bytes)) return false;
-    name_buffer(self, &self->offsets, "segment_offsets");
-    buffer_place(&self->offsets, 0, bytes);
+    if (!allocate_whole(self, &self->offsets, bytes, "segment_offsets")) return false;
     self->worker->device->upload(self->offsets.data, self->host_offsets, bytes);
     self->call.segment_offsets = (const uint64_t *)self->offsets.data;
     return true;
@@ -203,12 +225,14 @@ bool session_load(session *self, const trial *next) {
     sb_call *call = &self->call;
     self->trial = *next;
     self->verdict = (ref_verdict){0};
-    call->count = next->count;
-    if (task->features & SB_ROWS && !task->row_length)
-        ref_lay_rows(call, next->layout, self->tile, next->input.seed);
-    if (task->features & SB_SEGMENTS && !lay_segments(self)) return false;
+    free(self->host_offsets);
+    self->host_offsets = lay_out(self, next, call);
+    if (self->host_offsets && !upload_offsets(self)) return false;
     if (task->features & SB_INIT) {
-        self->init = task->has_init ? task->init : ref_initial_value(call, &next->input);
+        /* The user's float could make a seeded input's exact sums round. */
+        const bool rounds = ref_is_float(call) && call->op & (SB_SUM | SB_AFFINE);
+        const bool theirs = task->has_init && (next->input.pattern == REF_GIVEN || !rounds);
+        self->init = theirs ? task->init : ref_initial_value(call, &next->input);
         call->init = &self->init;
     }
     place_buffers(self);
@@ -220,7 +244,7 @@ bool session_load(session *self, const trial *next) {
     if (!self->prepared && !prepare(self)) return false;
 
     /* Work that strays to another stream runs during the stall, and the poison then covers it. */
-    if (task->device == DEVICE_GPU && task->kind == TASK_CHECK) self->worker->device->stall();
+    if (task->device == DEVICE_GPU && is_banded(self)) self->worker->device->stall();
     session_poison_output(self);
     return true;
 }
@@ -268,8 +292,11 @@ bool session_run(session *self) {
     if (!sim) return true;
 
     self->counters = sim->take_counters();
-    return self->counters.default_stream_launches == 0 ||
-           fail_case(self->result, "wrong",
+    if (self->counters.default_stream_launches == 0) return true;
+    json_set_text(
+        self->result, "hint",
+        "give the stream in <<<...>>>, and use cudaMemcpyAsync and cudaMemsetAsync on it");
+    return fail_case(self->result, "wrong",
                      "%" PRIu64 " of %" PRIu64 " launches went on the default stream, not on "
                      "call->stream",
                      self->counters.default_stream_launches, self->counters.launches);

@@ -37,6 +37,8 @@ typedef struct session {
 } session;
 
 bool session_open(session *self, const worker *owner, const job *task, cJSON *result);
+/* The variant's reason for not taking this trial's count or layout, or NULL. */
+const char *session_declines(const session *self, const trial *next);
 /* Lays out the buffers, writes the input and poisons the output. */
 bool session_load(session *self, const trial *next);
 void session_poison_output(const session *self);
@@ -63,4 +65,6 @@ void explain_trial(const session *self);
 
 /* timing.c: times the call that is loaded. */
 bool time_session(session *self);
+/* Calls it on output that has to be made anew, and fails a variant that this slows down greatly. */
+bool time_one_more(session *self);
 void forget_times(cJSON *result);

@@ -7,6 +7,9 @@
 enum { MOST_SAMPLES = 25, SAMPLES_OF_SLOW_CALLS = 11, LARGEST_BATCH = 1 << 22 };
 static const double WARM_UP_SECONDS = 0.03, SLOW_CALL_SECONDS = 0.05, NOISY_SPREAD = 0.05;
 
+enum { SKIPPING_RATIO = 20, SKIPPING_TRIES = 9 };
+static const double SKIPPING_MARGIN_SECONDS = 20e-6;
+
 typedef struct timer {
     const device *device;
     timed_calls calls;
@@ -66,15 +69,45 @@ void forget_times(cJSON *result) {
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) cJSON_DeleteItemFromObject(result, keys[i]);
 }
 
-bool time_session(session *self) {
+static timer timer_for(const session *self, const sb_call *call) {
     const sb_variant *variant = &self->worker->variant;
-    const sb_call call = self->call;
-    timer clock = {self->worker->device,
+    return (timer){self->worker->device,
                    {.run = variant->run,
-                    .call = &call,
+                    .call = call,
                     .batch = 1,
                     .cold = self->job->cold && self->job->device == DEVICE_GPU,
                     .gated = !(variant->traits & SB_HOST_SYNC)}};
+}
+
+static bool far_slower(double seconds, double than) {
+    return seconds > SKIPPING_RATIO * than + SKIPPING_MARGIN_SECONDS;
+}
+
+/* A busy machine slows any call now and then, so the gap must show on every one of many tries. */
+bool time_one_more(session *self) {
+    const sb_call *call = &self->call;
+    const bool in_place = call->features & SB_IN_PLACE;
+    const trial loaded = self->trial;
+    const double median = 1e-9 * json_number(self->result, "median_ns");
+    timer clock = timer_for(self, call);
+    for (int tries = 0; tries < SKIPPING_TRIES; tries++) {
+        if (in_place && !session_load(self, &loaded)) return false;
+        session_poison_output(self);
+        const double anew = time_batch(&clock);
+        if (!far_slower(anew, median)) return session_settle(self, clock.calls.status);
+        if (!far_slower(anew, time_batch(&clock)))
+            return session_settle(self, clock.calls.status) && session_load(self, &loaded) &&
+                   session_run(self);
+    }
+    return fail_case(
+        self->result, "wrong",
+        "skips work that it has done before: a repeated call takes under 1/%d of the time",
+        SKIPPING_RATIO);
+}
+
+bool time_session(session *self) {
+    const sb_call call = self->call;
+    timer clock = timer_for(self, &call);
     warm_up(&clock);
     if (!session_settle(self, clock.calls.status)) return false;
 

@@ -115,5 +115,11 @@ bool session_verify(session *self) {
         explain_wrong_output(self);
     else if (total.wrong)
         explain_wrong_total(self, &total);
-    return !self->verdict.wrong && !total.wrong;
+    if (self->verdict.wrong || total.wrong) return false;
+
+    /* The simulator's device memory is within the host's reach, and a GPU's is not. */
+    const bool by_host =
+        self->worker->sim && self->counters.launches == 0 && problem.in != problem.out;
+    return !by_host || fail_case(self->result, "wrong",
+                                 "the host wrote to device memory, which would crash on a GPU");
 }

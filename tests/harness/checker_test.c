@@ -20,6 +20,24 @@ static void a_right_scan_passes(void **state G_GNUC_UNUSED) {
     assert_null(entry_with(check.results, "cases", "verdict", "skipped"));
 }
 
+static void a_variant_is_never_given_what_it_declines(void **state G_GNUC_UNUSED) {
+    const saved_run check = run_saving("check", "--all", "--plugin", FAULTS, "--variants", "picky",
+                                       "--modes", "inclusive", "--sizes", "64,65");
+    assert_string_equal(verdicts_of(check.results), "pass skipped pass skipped");
+}
+
+static void a_missing_level_shows_without_tile_items(void **state G_GNUC_UNUSED) {
+    assert_contains(run(SCANBENCH, "check", "--plugin", FAULTS, "--variants", "has-two-levels").out,
+                    "smallest size that fails: 2^18+1");
+}
+
+static void a_wide_bound_does_not_excuse_unwritten_output(void **state G_GNUC_UNUSED) {
+    const outcome scan = run(SCANBENCH, "scan", "--plugin", FAULTS, "--variants",
+                             "f32-without-tail", "--values", "1e9,-1e9,1");
+    assert_status(scan, 1);
+    assert_contains(scan.err, "index 2");
+}
+
 static void each_fault_is_caught_and_named(void **state G_GNUC_UNUSED) {
     static const struct {
         const char *variant, *reason, *hint;
@@ -121,6 +139,9 @@ static void an_index_that_overflows_is_caught(void **state G_GNUC_UNUSED) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_right_scan_passes),
+        cmocka_unit_test(a_variant_is_never_given_what_it_declines),
+        cmocka_unit_test(a_missing_level_shows_without_tile_items),
+        cmocka_unit_test(a_wide_bound_does_not_excuse_unwritten_output),
         cmocka_unit_test(each_fault_is_caught_and_named),
         cmocka_unit_test(count_zero_has_null_pointers_and_a_total),
         cmocka_unit_test(the_default_sizes_find_the_variants_own_edges),

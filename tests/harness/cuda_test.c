@@ -29,6 +29,10 @@ static void misuse_of_the_runtime_is_caught(void **state G_GNUC_UNUSED) {
         on_sim("check", "default-stream,bad-launch,one-too-many", "--sizes", "100");
     assert_string_equal(verdicts_of(check.results), "wrong error wrong");
     assert_contains(check.outcome.out, "went on the default stream");
+    assert_contains(on_sim("check", "on-the-host", "--sizes", "100").outcome.out,
+                    "would crash on a GPU");
+    assert_non_null(entry_with(on_sim("race", "unjoined-stream", "--sizes", "100").results,
+                               "findings", "kind", "global-race"));
     assert_contains(check.outcome.out, "cudaErrorInvalid");
     assert_contains(check.outcome.out, "wrote past the end of the output");
 }

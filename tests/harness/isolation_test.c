@@ -56,10 +56,14 @@ static void a_variant_that_keeps_hanging_is_given_up(void **state G_GNUC_UNUSED)
 
 static void skipping_work_earns_no_time(void **state G_GNUC_UNUSED) {
     const saved_run bench =
-        run_saving("bench", "--plugin", UNRULY, "--variants",
-                   "right-only-once,skips-same-buffers,skips-same-data", "--sizes", "1000");
-    assert_string_equal(verdicts_of(bench.results), "wrong wrong wrong");
+        run_saving("bench", "--plugin", UNRULY, "--sizes", "2^20", "--variants",
+                   "right-only-once,skips-same-buffers,skips-same-data,tires,memoises");
+    assert_string_equal(verdicts_of(bench.results), "wrong wrong wrong wrong wrong");
     assert_null(strstr(read_text(scratch_path("results.json")), "median_ns"));
+    assert_contains(run(SCANBENCH, "bench", "--plugin", UNRULY, "--sizes", "2^20", "--variants",
+                        "memoises", "--features", "in-place")
+                        .out,
+                    "skips work");
 }
 
 static void a_death_while_loading_gets_a_verdict(void **state G_GNUC_UNUSED) {

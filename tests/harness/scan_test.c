@@ -18,6 +18,10 @@ static void typed_numbers_are_scanned(void **state G_GNUC_UNUSED) {
     assert_prints(scan("--values", "9007199254740993,2"), "9007199254740993 9007199254740995\n");
     assert_prints(scan("--types", "u32", "--values", "4294967295,2"), "4294967295 1\n");
     assert_prints(scan("--values", "", "--total", "--init", "7"), "\ntotal 7\n");
+    assert_prints(scan("--types", "f32", "--values", "3e38,3e38,-3e38"), "3e+38 inf inf\n");
+    assert_status(run(SCANBENCH, "check", "--variants", "cpu-serial", "--types", "f32", "--init",
+                      "0.1", "--sizes", "1000"),
+                  0);
     assert_prints(scan("--ops", "max", "--init", "4", "--values", "3,5,1"), "4 5 5\n");
     assert_prints(scan("--ops", "affine", "--values", "2,3,5,7"), "2 3 10 22\n");
     assert_prints(scan("--shape", "2x3", "--axis", "0", "--values", "1,2,3,4,5,6"),

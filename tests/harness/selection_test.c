@@ -38,6 +38,15 @@ static void bad_values_are_refused_by_name(void **state G_GNUC_UNUSED) {
     assert_refused(run(SCANBENCH, "chekc"), "unknown command 'chekc'");
 }
 
+static void what_a_run_reads_is_not_overwritten(void **state G_GNUC_UNUSED) {
+    const char *mine = scratch_file("mine.c", "my work", -1);
+    assert_refused(run(SCANBENCH, "check", "--plugin", mine, "--out", "./mine.c"),
+                   "would overwrite");
+    assert_refused(run(SCANBENCH, "check", "--input", mine, "--junit", "mine.c"),
+                   "would overwrite");
+    assert_string_equal(read_text(mine), "my work");
+}
+
 static void case_and_spaces_do_not_matter(void **state G_GNUC_UNUSED) {
     const saved_run clean = run_saving("check", "--variants", "cpu-serial", "--types", "u32,f32",
                                        "--features", "in-place", "--sizes", "4,8,16,1025");
@@ -113,6 +122,7 @@ int main(void) {
         cmocka_unit_test(bad_values_are_refused_by_name),
         cmocka_unit_test(case_and_spaces_do_not_matter),
         cmocka_unit_test(every_command_has_help),
+        cmocka_unit_test(what_a_run_reads_is_not_overwritten),
         cmocka_unit_test(what_cannot_run_is_skipped_and_is_no_pass),
         cmocka_unit_test(a_missing_gpu_is_refused),
         cmocka_unit_test(a_plugin_of_the_first_header_still_works),

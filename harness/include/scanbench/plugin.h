@@ -25,7 +25,8 @@ extern "C" {
 /* Integers wrap, signed ones too. */
 enum { SB_I32 = 1, SB_U32 = 2, SB_I64 = 4, SB_U64 = 8, SB_F32 = 16, SB_F64 = 32 };
 
-/* SB_SUM     Identity 0. Floats may be added in any order; the sign of a zero sum is free.
+/* SB_SUM     Identity 0. Floats may be added in any order that does not depend on their values;
+ *            the sign of a zero sum is free.
  * SB_MIN     Identity: the type's largest value, +infinity for floats.
  * SB_MAX     Identity: the type's lowest value, -infinity for floats.
  *            Both follow IEEE 754-2019 minimum and maximum: a NaN operand gives a NaN (any NaN),
@@ -123,7 +124,7 @@ typedef struct sb_variant {
     /* The scratch memory needed for this call. A run with a smaller count gets the same workspace
      * only if its own answer fits. */
     size_t (*workspace_bytes)(const sb_call *);
-    /* A reason to skip this case, or NULL. */
+    /* A reason not to be given this call, or NULL. */
     const char *(*unsupported)(const sb_call *);
     /* Items that one block or thread takes at a time. `check` tries sizes around its multiples. */
     uint64_t (*tile_items)(const sb_call *);

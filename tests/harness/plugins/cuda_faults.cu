@@ -20,6 +20,19 @@ static int on_default_stream(const sb_call *call) {
     return launch(call, nullptr, call->count);
 }
 
+static int on_unjoined_stream(const sb_call *call) {
+    static cudaStream_t own;
+    if (!own) cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking);
+    return launch(call, own, call->count);
+}
+
+static int on_the_host(const sb_call *call) {
+    uint32_t sum = 0;
+    for (uint64_t i = 0; i < call->count; i++)
+        ((uint32_t *)call->out)[i] = sum += ((const uint32_t *)call->in)[i];
+    return 0;
+}
+
 static int one_too_many(const sb_call *call) {
     return launch(call, call->stream, call->count + 1);
 }
@@ -76,6 +89,8 @@ const sb_variant *scanbench_variant(uint32_t index) {
     static const sb_variant variants[] = {
         make("right", right),
         make("default-stream", on_default_stream),
+        make("unjoined-stream", on_unjoined_stream),
+        make("on-the-host", on_the_host),
         make("one-too-many", one_too_many),
         make("bad-launch", bad_launch),
         make("fenced", fenced_chain),

@@ -272,6 +272,26 @@ LEAKS_WHEN(leaks_on_outer_axis, call->row_stride > 1)
 LEAKS_WHEN(leaks_into_empty, call->segment_offsets[piece + 1] == start ||
                                  (piece && call->segment_offsets[piece - 1] == start))
 
+static const char *only_powers_of_two(const sb_call *call) {
+    return call->count & (call->count - 1) || call->row_stride > 1 ? "it is picky" : NULL;
+}
+
+static int picky(const sb_call *call) {
+    return only_powers_of_two(call) ? 1 : never_leaks(call);
+}
+
+static int has_two_levels(const sb_call *call) {
+    scan_range(call, 0, call->count, call->count > 512 * 512);
+    return 0;
+}
+
+static int f32_without_tail(const sb_call *call) {
+    float sum = 0;
+    for (uint64_t i = 0; i + 1 < call->count; i++)
+        ((float *)call->out)[i] = sum += ((const float *)call->in)[i];
+    return 0;
+}
+
 static int index_overflows(const sb_call *call) {
     scan_range(call, 0, (uint32_t)(call->count * sizeof(uint32_t)) / sizeof(uint32_t), 0);
     return 0;
@@ -288,6 +308,9 @@ static int index_overflows(const sb_call *call) {
 static const sb_variant variants[] = {
     U32_SUM("right", never_leaks, .features = SB_ROWS | SB_SEGMENTS | SB_UNALIGNED,
             .tile_items = tile_items),
+    U32_SUM("picky", picky, .features = SB_ROWS, .unsupported = only_powers_of_two),
+    U32_SUM("has-two-levels", has_two_levels),
+    INCLUSIVE_ONLY("f32-without-tail", f32_without_tail, SB_F32, SB_SUM, 0),
     U32_SUM("off-by-one", off_by_one),
     U32_SUM("drops-last", drops_last),
     U32_SUM("untouched", untouched),

@@ -73,6 +73,22 @@ static int skips_same_data(const sb_call *call) {
     return seen ? 0 : scan_rightly(call);
 }
 
+static int tires(const sb_call *call) {
+    static int calls;
+    return ++calls > 20 ? 0 : scan_rightly(call);
+}
+
+/* Always leaves the right output, but makes it only if it is not there yet. */
+static int memoises(const sb_call *call) {
+    static uint32_t last_in, last_out;
+    const uint32_t *in = call->in, *out = call->out;
+    if (last_in == in[0] && last_out == out[call->count - 1]) return 0;
+    scan_rightly(call);
+    last_in = in[0];
+    last_out = out[call->count - 1];
+    return 0;
+}
+
 static int takes_its_time(const sb_call *call) {
     usleep(3000);
     return scan_rightly(call);
@@ -102,6 +118,8 @@ static const sb_variant variants[] = {
     U32_SUM("right-only-once", right_only_once),
     U32_SUM("skips-same-buffers", skips_same_buffers),
     U32_SUM("skips-same-data", skips_same_data),
+    U32_SUM("tires", tires),
+    U32_SUM("memoises", memoises, .features = SB_IN_PLACE),
     U32_SUM("takes-its-time", takes_its_time),
     U32_SUM("fails-to-prepare", scan_rightly, .prepare = fail_to_prepare),
     U32_SUM("crashes-in-query", scan_rightly, .tile_items = crash_in_query),

@@ -1,4 +1,4 @@
-#include "cli/cli.h"
+#include "common/command_line.h"
 
 static const char *program = "scanbench";
 static GString *whole_line;
