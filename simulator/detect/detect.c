@@ -19,6 +19,8 @@ void detect_block_begin(block *b) {
     order_begin_block(b);
     values_begin_block(b);
     if (b->shared.size) bytes_set(&b->shared, 0, b->shared.size, false);
+    const shared_array *system = program_system_array(b->launch->config.program);
+    if (system->size) bytes_set(&b->shared, system->offset, system->size, true);
     if (b->order->serial) return;
     session_error("the process has run more blocks than the detector can count");
     abort_launch(b->launch, LAUNCH_UNSUPPORTED);

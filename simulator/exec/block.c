@@ -76,6 +76,8 @@ block *block_start(launch *l, uint64_t index) {
     b->live_warps = low_bits(l->warp_count);
     memset(b->barriers, 0, sizeof b->barriers);
     memset(b->shared.bytes, GARBAGE_BYTE, b->shared.size);
+    const shared_array *system = program_system_array(l->config.program);
+    memset(b->shared.bytes + system->offset, 0, system->size);
     for (unsigned i = 0; i < l->warp_count; i++) warp_start(&b->warps[i]);
     if (session.detect) detect_block_begin(b);
     return b;

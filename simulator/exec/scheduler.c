@@ -10,6 +10,7 @@
 enum {
     MIN_WINDOW = 16,
     WINDOW_WARPS = 1024,
+    WINDOW_BYTES = 256 << 20, /* of registers and local memory */
     QUANTUM_CHOICES = 9,      /* powers of two, from 1 */
     PARKED_ODDS = 8,          /* one pick in so many goes to a waiting warp */
     TRANSFER_ODDS = 8,        /* and one to a copy in flight */
@@ -50,7 +51,10 @@ static uint32_t first_window(const launch *l) {
     if (l->config.cooperative) return l->max_window;
     const uint32_t least = MIN_WINDOW << pick(session.detect ? 3 : 1);
     const uint32_t window = least + pick(least + least / 2);
-    return MIN(MIN(window, WINDOW_WARPS / l->warp_count), l->max_window);
+    const uint64_t block_bytes = (uint64_t)l->threads * l->local_stride +
+                                 sizeof(row) * l->warp_count * l->config.program->register_count;
+    const uint32_t most = MIN(WINDOW_WARPS / l->warp_count, MAX(1, WINDOW_BYTES / block_bytes));
+    return MIN(MIN(window, most), l->max_window);
 }
 
 static bool widen_window(launch *l) {

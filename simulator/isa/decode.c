@@ -128,7 +128,9 @@ static void decode_move(decoder *d, statement *s) {
     emit(d, &in);
 }
 
-/* add, sub and mad read the carry flag if their name ends in c, and set it if they have .cc. */
+/* add, sub and mad read the carry flag if their name ends in c, and set it if they have .cc.
+ * A subtraction adds the complement, so the flag is clear after a borrow. The manual says set, but
+ * nvcc's own 128-bit division follows subc.cc with addc, and needs it this way. */
 static void decode_with_carry(decoder *d, statement *s) {
     const bool reads = g_str_has_suffix(s->name, "c"), sets = take_word(s, "cc");
     if (!reads && !sets) {
@@ -147,10 +149,11 @@ static void decode_with_carry(decoder *d, statement *s) {
         b = source_operand(d, &s->arguments[3], type);
     }
     if (!d->carry.is_register) d->carry = new_register(d, 1);
-    const operand carry = reads ? d->carry : none, next = new_register(d, 1);
-    if (sets) emit_into(d, next, subtracts ? "borrow out" : "carry out", type, a, b, carry);
-    emit_into(d, result_operand(d, &s->arguments[0]),
-              subtracts ? "sub with borrow" : "add with carry", type, a, b, carry);
+    if (subtracts) b = emit_helper(d, "not", TYPE_B64, b, none);
+    const operand carry = reads ? d->carry : constant_operand(d, subtracts);
+    const operand next = new_register(d, 1);
+    if (sets) emit_into(d, next, "carry out", type, a, b, carry);
+    emit_into(d, result_operand(d, &s->arguments[0]), "add with carry", type, a, b, carry);
     if (sets) emit_into(d, d->carry, "mov", TYPE_PRED, next, none, none);
 }
 

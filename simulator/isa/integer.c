@@ -24,12 +24,9 @@ static uint64_t product24(type_info type, uint64_t a, uint64_t b) {
     return extend(narrow, a) * extend(narrow, b);
 }
 
-/* Whether a + b + carry is too large for the type, and whether a - b - borrow is negative. */
+/* Whether a + b + carry is too large for the type. */
 static bool carries(type_info type, uint64_t a, uint64_t b, bool carry) {
     return (unsigned __int128)(a & type.mask) + (b & type.mask) + carry > type.mask;
-}
-static bool borrows(type_info type, uint64_t a, uint64_t b, bool borrow) {
-    return (a & type.mask) < (unsigned __int128)(b & type.mask) + borrow;
 }
 
 LANEWISE(add, a + b)
@@ -53,9 +50,7 @@ EACH_LANE(distance, (ordinal(type, a) < ordinal(type, b) ? b - a : a - b) + c)
 EACH_LANE(minimum_relu, MAX(0, MIN((int32_t)a, (int32_t)b)))
 EACH_LANE(maximum_relu, MAX(0, MAX((int32_t)a, (int32_t)b)))
 EACH_LANE(add_with_carry, a + b + (c & 1))
-EACH_LANE(subtract_with_borrow, a - b - (c & 1))
 EACH_LANE(carry_out, carries(type, a, b, c & 1))
-EACH_LANE(borrow_out, borrows(type, a, b, c & 1))
 
 /* A missing source is 0, so mul is mad. */
 const operation integer_operations[] = {
@@ -85,8 +80,6 @@ const operation integer_operations[] = {
     {"sad", INTEGER_TYPES, 3, .compute = distance},
     /* The parts of addc and subc; no statement can spell these. */
     {"add with carry", INTEGER_TYPES, 3, .compute = add_with_carry},
-    {"sub with borrow", INTEGER_TYPES, 3, .compute = subtract_with_borrow},
     {"carry out", INTEGER_TYPES, 3, .compute = carry_out},
-    {"borrow out", INTEGER_TYPES, 3, .compute = borrow_out},
     {0},
 };

@@ -31,12 +31,15 @@ static uint64_t each_half(const instruction *in, pair_operation which, uint64_t 
     return result;
 }
 
-/* The bytes' absolute differences, each `spacing` bits above the last. */
-static uint64_t byte_distances(const instruction *in, uint64_t a, uint64_t b, unsigned spacing) {
+/* The parts' absolute differences, each `spacing` bits above the last. */
+static uint64_t distances(const instruction *in, unsigned bits, uint64_t a, uint64_t b,
+                          unsigned spacing) {
     const bool is_signed = in->source_type == TYPE_S32;
     uint64_t result = 0;
-    for (unsigned i = 0; i < 4; i++)
-        result += (uint64_t)ABS(part(is_signed, 8, a, i) - part(is_signed, 8, b, i)) << spacing * i;
+    for (unsigned i = 0; i < 32 / bits; i++) {
+        const int64_t difference = part(is_signed, bits, a, i) - part(is_signed, bits, b, i);
+        result += (uint64_t)ABS(difference) << spacing * i;
+    }
     return result;
 }
 
@@ -46,8 +49,10 @@ EACH_LANE(dot2_high, dot_product(in, 2, a, b, 2) + c)
 EACH_LANE(add, each_half(in, PAIR_ADD, a, b))
 EACH_LANE(minimum, each_half(in, PAIR_MIN, a, b))
 EACH_LANE(maximum, each_half(in, PAIR_MAX, a, b))
-EACH_LANE(distances, byte_distances(in, a, b, 8))
-EACH_LANE(total_distance, byte_distances(in, a, b, 0) + c)
+EACH_LANE(byte_distances, distances(in, 8, a, b, 8))
+EACH_LANE(half_distances, distances(in, 16, a, b, 16))
+EACH_LANE(total_byte_distance, distances(in, 8, a, b, 0) + c)
+EACH_LANE(total_half_distance, distances(in, 16, a, b, 0) + c)
 
 #define WORD_TYPES (T(U32) | T(S32))
 #define PAIR_TYPES (T(U16X2) | T(S16X2))
@@ -59,7 +64,9 @@ const operation packed_operations[] = {
     {"add", PAIR_TYPES, 2, .compute = add},
     {"min", PAIR_TYPES, 2, minimum, .options = OPTION_RELU},
     {"max", PAIR_TYPES, 2, maximum, .options = OPTION_RELU},
-    {"vabsdiff4", WORD_TYPES, 3, distances, .source_types = WORD_TYPES},
-    {"vabsdiff4.add", WORD_TYPES, 3, total_distance, .source_types = WORD_TYPES},
+    {"vabsdiff4", WORD_TYPES, 3, byte_distances, .source_types = WORD_TYPES},
+    {"vabsdiff2", WORD_TYPES, 3, half_distances, .source_types = WORD_TYPES},
+    {"vabsdiff4.add", WORD_TYPES, 3, total_byte_distance, .source_types = WORD_TYPES},
+    {"vabsdiff2.add", WORD_TYPES, 3, total_half_distance, .source_types = WORD_TYPES},
     {0},
 };

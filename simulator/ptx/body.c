@@ -2,7 +2,7 @@
 #include "ptx/decoder.h"
 #include "ptx/flow.h"
 
-enum { MAX_SCOPE_DEPTH = 256, FRAME_ALIGNMENT = 16 };
+enum { MAX_SCOPE_DEPTH = 256, MAX_LIVE_REGISTERS = 1 << 16, FRAME_ALIGNMENT = 16 };
 
 static void open_scope(decoder *d) {
     scope *s = g_new(scope, 1);
@@ -271,4 +271,7 @@ void decode_function(decoder *d, function *f) {
     rank_instructions(&graph);
     allocate_registers(&graph, d->program, f, d->register_count);
     flow_graph_clear(&graph);
+    if (d->program->register_count > MAX_LIVE_REGISTERS)
+        lexer_fail(&d->lex, "the kernel is over the limit of %d live registers",
+                   MAX_LIVE_REGISTERS);
 }

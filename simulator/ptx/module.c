@@ -41,10 +41,11 @@ declaration parse_declaration_type(lexer *lex) {
 declaration parse_declarator(lexer *lex, declaration d) {
     d.name = expect_word(lex);
     while (accept_token(lex, "[")) {
-        if (next_is(lex, "]"))
-            d.unsized = true;
-        else
-            d.size *= expect_integer(lex, DEVICE_MEMORY_BYTES / MAX(d.size, 1));
+        d.unsized |= next_is(lex, "]");
+        const uint64_t count = next_is(lex, "]") ? 1 : expect_integer(lex, UINT64_MAX);
+        if (count > DEVICE_MEMORY_BYTES / MAX(d.size, 1))
+            lexer_fail(lex, "'%s' is larger than the device's memory", d.name);
+        d.size *= count;
         expect_token(lex, "]");
     }
     return d;

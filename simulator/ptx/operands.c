@@ -87,7 +87,7 @@ uint32_t add_shared_array(decoder *d, const declaration *declared) {
         return dynamic->address;
     }
     const uint64_t offset = round_up(p->static_shared_bytes, declared->align);
-    if (offset + declared->size > MAX_SHARED_BYTES || p->shared_arrays->len == MAX_SHARED_ARRAYS)
+    if (offset + declared->size > MAX_SHARED_BYTES || p->shared_arrays->len >= MAX_SHARED_ARRAYS)
         lexer_fail(&d->lex, "'%s' does not fit in shared memory", name);
     const shared_array array = {
         .name = name,
@@ -167,6 +167,22 @@ static const named_value *find_named(const named_value *table, const char *name)
         name ".z", (x) + 2 * (step)                                                                \
     }
 
+/* Cooperative groups keep the barriers of tiles wider than a warp in the system's own part of
+ * shared memory. It is given its offset once the static arrays have theirs. */
+static uint32_t system_array_address(decoder *d) {
+    program *p = d->program;
+    if (!p->system_array) {
+        p->system_array = p->shared_arrays->len;
+        const shared_array array = {
+            .name = "the system's shared memory",
+            .address = p->system_array * SHARED_STRETCH_BYTES + SHARED_STRETCH_LEAD,
+            .size = RESERVED_SHARED_BYTES,
+        };
+        g_array_append_val(p->shared_arrays, array);
+    }
+    return g_array_index(p->shared_arrays, shared_array, p->system_array).address;
+}
+
 static operand special_operand(decoder *d, const char *name) {
     static const named_value varying[] = {
         XYZ("%tid", SPECIAL_TID, 1),
@@ -200,6 +216,8 @@ static operand special_operand(decoder *d, const char *name) {
         XYZ("%cluster_ctaid", 0, 0), XYZ("%cluster_nctaid", 1, 0), {"%cluster_ctarank", 0},
         {"%cluster_nctarank", 1},    {"%is_explicit_cluster", 0},  {0},
     };
+    if (g_str_equal(name, "%reserved_smem_offset_1"))
+        return constant_operand(d, system_array_address(d));
     const named_value *found = find_named(fixed, name);
     if (found) return constant_operand(d, found->value);
     if (!(found = find_named(varying, name))) unsupported(d, "'%s' is unknown", name);

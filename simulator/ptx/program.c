@@ -96,8 +96,10 @@ static void finish(program *p, const GArray *constants) {
     p->constants = g_aligned_alloc(constants->len, sizeof(row), _Alignof(row));
     for (unsigned i = 0; i < constants->len; i++)
         fill_row(&p->constants[i], g_array_index(constants, uint64_t, i));
-    g_array_index(p->shared_arrays, shared_array, DYNAMIC_SHARED_ARRAY).offset =
-        round_up(p->static_shared_bytes, SHARED_BANKS * 4);
+    shared_array *arrays = &g_array_index(p->shared_arrays, shared_array, 0);
+    const uint32_t static_end = round_up(p->static_shared_bytes, SHARED_BANKS * 4);
+    if (p->system_array) arrays[p->system_array].offset = static_end;
+    arrays[DYNAMIC_SHARED_ARRAY].offset = static_end + arrays[p->system_array].size;
 
     /* Callees rank below their callers, so that lanes wait at a call for those still inside. */
     for (unsigned i = 0; i < p->functions->len; i++) {

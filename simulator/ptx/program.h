@@ -57,7 +57,8 @@ typedef struct program {
     GPtrArray *functions; /* the kernel is first */
     GPtrArray *calls;
     GArray *shared_arrays;
-    GPtrArray *owned; /* source lines and messages */
+    uint32_t system_array; /* the index of the one that starts as zeros, or 0 */
+    GPtrArray *owned;      /* source lines and messages */
     uint32_t register_count;
     uint32_t parameter_bytes, static_shared_bytes;
     uint32_t max_threads;    /* from .maxntid, else the device's limit */
@@ -70,6 +71,11 @@ void program_free(program *);
 
 static inline const function *program_kernel(const program *p) {
     return p->functions->pdata[0];
+}
+
+/* Its size is 0 if the kernel does not use it. */
+static inline const shared_array *program_system_array(const program *p) {
+    return &g_array_index(p->shared_arrays, shared_array, p->system_array);
 }
 
 static inline const instruction *program_at(const program *p, uint32_t pc) {

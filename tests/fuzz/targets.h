@@ -1,0 +1,9 @@
+/* Each feeds any bytes to one parser. It returns the error, to be freed, or NULL. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Loads the module, decodes every kernel, and runs those that are sure to end. */
+char *try_ptx(const uint8_t *bytes, size_t size);
+char *try_fatbin(const uint8_t *bytes, size_t size);
