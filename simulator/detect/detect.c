@@ -63,8 +63,12 @@ void detect_host_fill(timeline *stream, allocation *target, uint64_t to, uint64_
     detect_host_copy(stream, target, to, NULL, 0, size);
 }
 
+/* In the system's shared memory only the barriers count. The toolkit races on the rest, with lanes
+ * that store equal values, and a program can neither name those bytes nor cure it. */
 static bool can_race(const memory_access *a) {
-    return a->space == SPACE_GLOBAL || a->space == SPACE_SHARED;
+    if (a->space != SPACE_SHARED) return a->space == SPACE_GLOBAL;
+    const shared_array *system = program_system_array(launch_of(a->warp)->config.program);
+    return a->in->order || a->offset.lane[first_lane(a->lanes)] - system->offset >= system->size;
 }
 
 void detect_load(const memory_access *a) {

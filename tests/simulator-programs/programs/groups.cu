@@ -94,7 +94,8 @@ __global__ void copy_asynchronously(const int *items) {
     cg::wait(block);
     CHECK(staged[0][other] == items[other]);
 
-    cuda::memcpy_async(block, staged[1], items, cuda::aligned_size_t<16>(sizeof staged[1]), barrier);
+    cuda::memcpy_async(block, staged[1], items, cuda::aligned_size_t<16>(sizeof staged[1]),
+                       barrier);
     barrier.arrive_and_wait();
     CHECK(staged[1][other] == items[other]);
 
@@ -118,7 +119,8 @@ SCENARIO(memcpy_async) {
 
 __global__ void count_under_lock(int *lock, int *count, char *small) {
     const cuda::atomic_ref<int, cuda::thread_scope_device> held(*lock);
-    while (held.exchange(1, cuda::memory_order_acquire)) {}
+    while (held.exchange(1, cuda::memory_order_acquire)) {
+    }
     ++*count;
     held.store(0, cuda::memory_order_release);
     cuda::atomic_ref<char, cuda::thread_scope_device>(small[1]).fetch_add(1);

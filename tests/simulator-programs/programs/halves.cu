@@ -21,10 +21,11 @@ __host__ __device__ static results compute(unsigned i) {
     float wide;
     memcpy(&wide, &mixed, sizeof wide);
     const __half2 pair = __hsub2(__half2(a, b), __half2(b, b));
-    return {{a + b, a * b, __hmax(a, b), float(a < b), __low2float(pair), __high2float(pair),
-             c + d, c * d, __float2half_rn(wide), __float2half_rd(wide), __float2bfloat16_ru(wide),
-             __int2half_rz(int(i) - 30000), float(__half2int_rz(a)), __ull2bfloat16_rn(1ULL * i * i * mixed),
-             float(__nv_fp8_e4m3(float(a))), float(__nv_fp8_e5m2(a))}};
+    return {{a + b, a * b, __hmax(a, b), float(a < b), __low2float(pair), __high2float(pair), c + d,
+             c * d, __float2half_rn(wide), __float2half_rd(wide), __float2bfloat16_ru(wide),
+             __int2half_rz(int(i) - 30000), float(__half2int_rz(a)),
+             __ull2bfloat16_rn(1ULL * i * i * mixed), float(__nv_fp8_e4m3(float(a))),
+             float(__nv_fp8_e5m2(a))}};
 }
 
 __global__ void compute_all(results *out) {

@@ -103,7 +103,8 @@ SCENARIO(heap_limit) {
 __host__ __device__ static uint64_t mix(uint64_t a, uint64_t b) {
     const unsigned __int128 product = (unsigned __int128)a * b + (~a | 1);
     const __int128 quotient = -(__int128)(product >> 1) / (__int128)(b >> 7 | 1);
-    const uint64_t wide = uint64_t(product >> 61) ^ uint64_t(quotient) ^ uint64_t(product % 1000003);
+    const uint64_t wide =
+        uint64_t(product >> 61) ^ uint64_t(quotient) ^ uint64_t(product % 1000003);
     const int32_t small = int32_t(a) / (int16_t(b) | 2) + int8_t(a >> 9) % 7;
     switch (a >> 32 & 7) {
     case 0: return wide + small;

@@ -68,8 +68,17 @@ static long double exactly(int which, long double x, long double y) {
 template <class T>
 static T *make_arguments() {
     using limits = std::numeric_limits<T>;
-    const T special[] = {0, -T(0), 1, -1, T(2.5), limits::infinity(), -limits::infinity(),
-                         limits::quiet_NaN(), limits::max(), limits::min(), limits::denorm_min()};
+    const T special[] = {0,
+                         -T(0),
+                         1,
+                         -1,
+                         T(2.5),
+                         limits::infinity(),
+                         -limits::infinity(),
+                         limits::quiet_NaN(),
+                         limits::max(),
+                         limits::min(),
+                         limits::denorm_min()};
     std::mt19937 random(1);
     std::uniform_real_distribution<T> unit(-1, 1);
     T *x = managed<T>(COUNT);
@@ -94,7 +103,8 @@ static void compare_with_host() {
         const char *name;
         int ulps;
     } functions[] = {
-#define ROW(name, single_ulps, double_ulps, call) {#name, sizeof(T) == 4 ? single_ulps : double_ulps},
+#define ROW(name, single_ulps, double_ulps, call)                                                  \
+    {#name, sizeof(T) == 4 ? single_ulps : double_ulps},
         FUNCTIONS(ROW)};
     T *x = make_arguments<T>(), *out = managed<T>(COUNT);
     for (int which = 0; which < int(std::size(functions)); which++) {

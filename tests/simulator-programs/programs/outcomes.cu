@@ -7,8 +7,10 @@ __global__ void print(const char *format, int lanes) {
     const char local[] = {'a', char('a' + lanes), 0};
     printf("%d %5u|%-5x|%05o %+i %c %hhd %hu\n", -7, 7U, 255, 8, 3, 'z', 200, 70000);
     printf("%lld %lu %zu %#llX\n", -(1LL << 40), 1UL << 63, sizeof(double), 0xabcULL << 32);
-    printf("%f %.2e %g %8.3f|%a %f\n", 1.5F, 12345.678, 1e-10, -2.0, 1.0, opaque(0.F) / opaque(0.F));
-    printf("%s %.3s|%6s|%*d|%.*f 100%% %p\n", "text", "truncated", local, 4, 2, 1, 0.25, (void *)16);
+    printf("%f %.2e %g %8.3f|%a %f\n", 1.5F, 12345.678, 1e-10, -2.0, 1.0,
+           opaque(0.F) / opaque(0.F));
+    printf("%s %.3s|%6s|%*d|%.*f 100%% %p\n", "text", "truncated", local, 4, 2, 1, 0.25,
+           (void *)16);
     printf("%d\n", printf(format, 1, 2));
 }
 

@@ -192,7 +192,8 @@ SCENARIO(captured_graph) {
 
 SCENARIO(faulty_graph_branches_overlap) {
     cudaGraphExec_t exec;
-    OK(cudaGraphInstantiate(&exec, capture_diamond(cudaStreamPerThread, managed<int>(COUNT), 1, 1)));
+    OK(cudaGraphInstantiate(&exec,
+                            capture_diamond(cudaStreamPerThread, managed<int>(COUNT), 1, 1)));
     OK(cudaGraphLaunch(exec, nullptr));
 }
 

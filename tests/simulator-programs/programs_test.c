@@ -1,0 +1,128 @@
+/* `scanbench sim` on ordinary programs, with the detector on. */
+#include <dlfcn.h>
+
+#include "support.h"
+
+#define UNITS SOURCE_DIR "/tests/simulator-programs/units/"
+#define FLAGS_TO_USE "-arch=compute_90 -code=compute_90"
+
+static outcome simulate(const char *scenario) {
+    return run(SCANBENCH, "sim", "--", PROGRAMS, scenario);
+}
+
+static GStrv lines_of(outcome result) {
+    assert_status(result, 0);
+    g_autofree char *text = g_strchomp(g_strdup(result.out));
+    return g_strsplit(text, "\n", 0);
+}
+
+static void correct_programs_are_right_and_clean(void **state G_GNUC_UNUSED) {
+    g_auto(GStrv) names = lines_of(run(PROGRAMS));
+    assert_true(g_strv_contains((const char **)names, "cub_radix_sort"));
+    for (char **name = names; *name; name++) {
+        if (g_str_has_prefix(*name, "faulty_")) continue;
+        print_message("%s\n", *name);
+        assert_status(simulate(*name), 0);
+    }
+}
+
+static void printed_text_appears_when_the_host_waits(void **state G_GNUC_UNUSED) {
+    assert_string_equal(simulate("printing").out,
+                        "launched\n"
+                        "-7     7|ff   |00010 +3 z -56 4464\n"
+                        "-1099511627776 9223372036854775808 8 0XABC00000000\n"
+                        "1.500000 1.23e+04 1e-10   -2.000|0x1p+0 nan\n"
+                        "text tru|    ab|   2|0.2 100% 0x10\n"
+                        "1 %n %y 2 %2\n"
+                        "finished\n");
+}
+
+static void failures_are_explained(void **state G_GNUC_UNUSED) {
+    static const struct {
+        const char *scenario;
+        int status;
+        const char *parts[2];
+    } cases[] = {
+        {"faulty_assertion", 9, {"thread: [7,0,0]", "Assertion `threadIdx.x < limit` failed"}},
+        {"faulty_heap_overrun", 1, {"out-of-bounds", "items[index] = 1;"}},
+        {"faulty_double_free", 1, {"freed already", "outcomes.cu:"}},
+        {"faulty_graph_branches_overlap", 1, {"global-race", "runtime.cu:"}},
+        {"faulty_unknown_instruction", 2, {"cannot simulate 'pmevent'", "outcomes.cu:"}},
+        {"faulty_unknown_call", 2, {"cudaIpcGetMemHandle", "not supported"}},
+        {"no_such_scenario", 2, {"no kernel ran", FLAGS_TO_USE}},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const outcome result = simulate(cases[i].scenario);
+        assert_status(result, cases[i].status);
+        for (size_t k = 0; k < 2; k++) assert_contains(result.err, cases[i].parts[k]);
+    }
+    const outcome endless =
+        run(SCANBENCH, "sim", "--timeout", "0.3", "--", PROGRAMS, "faulty_endless_kernel");
+    assert_status(endless, 2);
+    assert_contains(endless.err, "timeout");
+}
+
+static outcome build_and_simulate(const char *flags) {
+    const char *command = format("'%s' -cudart shared %s '%sfirst.cu' '%ssecond.cu' -o units", NVCC,
+                                 flags, UNITS, UNITS);
+    g_auto(GStrv) words = NULL;
+    assert_true(g_shell_parse_argv(command, NULL, &words, NULL));
+    assert_status(run_argv((const char *const *)words), 0);
+    return run(SCANBENCH, "sim", "--", "./units");
+}
+
+static void other_build_flags_work(void **state G_GNUC_UNUSED) {
+    static const char *const flags[] = {
+        "-arch=sm_90 -rdc=true --use_fast_math --default-stream per-thread --compress-mode=speed",
+        "-arch=compute_75 -code=compute_75 -G --compress-mode=none",
+        "-arch=compute_120 -code=compute_120",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        const outcome result = build_and_simulate(flags[i]);
+        assert_status(result, 0);
+        assert_string_equal(result.out, "first 41\nsecond 2\n125.00\n");
+    }
+}
+
+static void a_program_without_ptx_is_told_the_flags(void **state G_GNUC_UNUSED) {
+    const outcome result = build_and_simulate("-gencode arch=compute_90,code=sm_90");
+    assert_status(result, 2);
+    assert_contains(result.err, "holds no PTX");
+    assert_contains(result.err, FLAGS_TO_USE);
+}
+
+static void the_real_runtimes_exports_and_words_are_there(void **state G_GNUC_UNUSED) {
+    void *real = dlopen(REAL_RUNTIME, RTLD_NOW), *simulator = dlopen(SIMULATOR, RTLD_NOW);
+    assert_true(real && simulator && real != simulator);
+    g_auto(GStrv) symbols = lines_of(run(NM, "--dynamic", "--defined-only", REAL_RUNTIME));
+    assert_true(g_strv_length(symbols) > 400);
+    for (char **line = symbols; *line; line++) {
+        const char *name = g_strdelimit(strrchr(*line, ' ') + 1, "@", '\0');
+        if (!strstr(*line, " A ") && !dlsym(simulator, name)) fail_msg("%s is missing", name);
+    }
+
+    typedef const char *describer(int);
+    static const char *const describers[] = {"cudaGetErrorName", "cudaGetErrorString"};
+    for (size_t i = 0; i < G_N_ELEMENTS(describers); i++) {
+        describer *ours = dlsym(simulator, describers[i]), *theirs = dlsym(real, describers[i]);
+        int known = 0;
+        for (int error = 0; error < 1000; error++) {
+            if (g_str_equal(ours(error), theirs(-1))) continue;
+            assert_string_equal(ours(error), theirs(error));
+            known++;
+        }
+        assert_true(known > 40);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(correct_programs_are_right_and_clean),
+        cmocka_unit_test(printed_text_appears_when_the_host_waits),
+        cmocka_unit_test(failures_are_explained),
+        cmocka_unit_test(other_build_flags_work),
+        cmocka_unit_test(a_program_without_ptx_is_told_the_flags),
+        cmocka_unit_test(the_real_runtimes_exports_and_words_are_there),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
