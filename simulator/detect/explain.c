@@ -137,12 +137,14 @@ void report_race(const race *r) {
     const memory_access *a = r->access;
     const finding_kind kind = a->space == SPACE_SHARED ? FINDING_SHARED_RACE : FINDING_GLOBAL_RACE;
     const instruction *earlier = record_instruction(r->earlier);
-    if (finding_repeats(kind, a->in, earlier)) return;
+    const unsigned reach = r->earlier->block != a->warp->block->order->serial ? 2 : r->earlier->warp != a->warp->index;
+    if (finding_repeats_within(reach, kind, a->in, earlier)) return;
     finding f = {
         kind,
         {current_witness(a, r->lane),
          earlier_witness(r->earlier, r->earlier_lane, r->earlier_writes)},
         .place = place_of_offset(a, r->offset),
+        .reach = reach,
     };
     send(&f, explain(r, earlier),
          writes_equal_values(r) ? " (the values were equal, but it is a race all the same)" : "");

@@ -29,24 +29,34 @@ void shadow_free(void *bytes, uint64_t size) {
 history *history_of(storage *s) {
     if (s->history) return s->history;
     s->history = g_new0(history, 1);
-    s->history->word_count = (s->size + WORD_BYTES - 1) / WORD_BYTES;
+    s->history->page_count = s->size / HISTORY_PAGE_BYTES + 1;
+    s->history->split = g_new0(bool, s->history->page_count);
     s->history->host_accesses = g_array_new(false, false, sizeof(host_access));
     return s->history;
 }
 
+static uint64_t array_bytes(const history *h, bool wide) {
+    return h->page_count * (HISTORY_PAGE_BYTES / (wide ? WIDE_BYTES : WORD_BYTES)) * sizeof(cell);
+}
+
+static void free_plane(const history *h, const plane *p) {
+    shadow_free(p->wide, array_bytes(h, true));
+    shadow_free(p->words, array_bytes(h, false));
+}
+
 void history_free(history *h) {
-    shadow_free(h->reads, h->word_count * sizeof(cell));
-    shadow_free(h->writes, h->word_count * sizeof(cell));
+    free_plane(h, &h->reads);
+    free_plane(h, &h->writes);
+    g_free(h->split);
     g_array_unref(h->host_accesses);
     if (h->signals) g_hash_table_destroy(h->signals);
     g_slist_free_full(h->chunks, g_free);
     g_free(h);
 }
 
-cell *history_cells(history *h, bool writes) {
-    cell **cells = writes ? &h->writes : &h->reads;
-    if (!*cells) *cells = shadow_allocate(h->word_count * sizeof(cell));
-    return *cells;
+void history_prepare(history *h, plane *p, bool wide) {
+    cell **cells = wide ? &p->wide : &p->words;
+    if (!*cells) *cells = shadow_allocate(array_bytes(h, wide));
 }
 
 /* A word keeps its list, and lists only double, so chunks that are freed together waste little. */
@@ -62,6 +72,22 @@ static void spill(history *h, cell *c, unsigned capacity) {
     memcpy(list->items, cell_records(c), list->count * sizeof(record));
     c->marker = SPILLED;
     c->list = list;
+}
+
+static void split_plane(history *h, plane *p, uint64_t start) {
+    if (!p->wide) return;
+    history_prepare(h, p, false);
+    for (uint64_t at = start; at < start + HISTORY_PAGE_BYTES; at += WORD_BYTES) {
+        cell *word = &p->words[at / WORD_BYTES];
+        *word = p->wide[at / WIDE_BYTES];
+        if (is_spilled(word)) spill(h, word, word->list->capacity);
+    }
+}
+
+void history_split(history *h, uint64_t page) {
+    h->split[page] = true;
+    split_plane(h, &h->reads, page * HISTORY_PAGE_BYTES);
+    split_plane(h, &h->writes, page * HISTORY_PAGE_BYTES);
 }
 
 void cell_append(history *h, cell *c, const record *r, unsigned limit) {

@@ -5,7 +5,9 @@
 #include "base/memory.h"
 #include <glib.h>
 
-enum { WORD_BYTES = 4, WHOLE_WORD = 0xf };
+/* Fast kernels move 16 bytes at a time, so a cell stands for that many until something narrower
+ * touches its page. Then the page splits, and each cell stands for a word. */
+enum { WORD_BYTES = 4, WHOLE_WORD = 0xf, WIDE_BYTES = 16, HISTORY_PAGE_BYTES = 256 };
 
 typedef enum record_state {
     RECORD_PLAIN,
@@ -51,9 +53,15 @@ typedef struct host_access {
     bool writes;
 } host_access;
 
+/* The reads, or the writes. Each array is NULL until first needed. */
+typedef struct plane {
+    cell *wide, *words;
+} plane;
+
 typedef struct history {
-    cell *reads, *writes; /* each NULL until first needed */
-    uint64_t word_count;
+    plane reads, writes;
+    bool *split; /* for each page */
+    uint64_t page_count;
     uint32_t latest_serial; /* of the launches that have touched it */
     GArray *host_accesses;
     GHashTable *signals; /* see signal.c */
@@ -67,10 +75,21 @@ void shadow_free(void *, uint64_t size);
 
 history *history_of(storage *);
 void history_free(history *);
-cell *history_cells(history *, bool writes);
+/* Makes the array for wide cells, or for words, if the plane lacks it. */
+void history_prepare(history *, plane *, bool wide);
+void history_split(history *, uint64_t page);
 
 /* Once `limit` records are there, it drops one at random: a race may be missed, none is made up. */
 void cell_append(history *, cell *, const record *, unsigned limit);
+
+INLINE bool is_split(const history *h, uint64_t offset) { return h->split[offset / HISTORY_PAGE_BYTES]; }
+INLINE unsigned cell_bytes(const history *h, uint64_t offset) { return is_split(h, offset) ? WORD_BYTES : WIDE_BYTES; }
+
+/* NULL where the plane has nothing. */
+INLINE cell *cell_at(const history *h, const plane *p, uint64_t offset) {
+    if (is_split(h, offset)) return p->words ? &p->words[offset / WORD_BYTES] : NULL;
+    return p->wide ? &p->wide[offset / WIDE_BYTES] : NULL;
+}
 
 INLINE bool is_spilled(const cell *c) {
     return c->marker == SPILLED;
@@ -81,6 +100,10 @@ INLINE record *cell_records(cell *c) {
 INLINE unsigned cell_count(const cell *c) {
     return is_spilled(c) ? c->list->count : c->only.block != 0;
 }
+
+/* The cell may be NULL. */
+#define FOR_RECORDS(name, cell)                                                                    \
+    for (record *name = (cell) ? cell_records(cell) : NULL, *end_##name = (cell) ? (name) + cell_count(cell) : NULL; (name) != end_##name; (name)++)
 
 INLINE void cell_truncate(cell *c, unsigned count) {
     if (!is_spilled(c)) {

@@ -75,7 +75,7 @@ void report_undefined(origin from, witness user, const char *use) {
         shuffled ? FINDING_BAD_SHUFFLE : FINDING_UNINITIALIZED,
         {b->who, user},
         b->place,
-        b->who.in->op == OP_STORE ? unset_advice
+        .advice = b->who.in->op == OP_STORE ? unset_advice
         : shuffled
             ? "Read only lanes that are in the mask and make the call, or discard the result."
             : "Device memory does not start as zeros. Write it before it is read.",

@@ -51,15 +51,18 @@ static bool is_morally_strong(const memory_access *a, const record *r) {
     return !is_warp_synchronous(a, r, earlier);
 }
 
+static plane *plane_of(history *h, bool writes) {
+    return writes ? &h->writes : &h->reads;
+}
+
 static unsigned byte_of(uint64_t offset) {
     return 1U << offset % WORD_BYTES;
 }
 
 const record *strong_partner(const memory_access *a, uint64_t offset) {
     const history *h = a->storage->history;
-    if (!h || !h->writes) return NULL;
-    cell *c = &h->writes[offset / WORD_BYTES];
-    for (unsigned i = cell_count(c); i-- > 0;) {
+    cell *c = h ? cell_at(h, &h->writes, offset) : NULL;
+    for (unsigned i = c ? cell_count(c) : 0; i-- > 0;) {
         const record *r = &cell_records(c)[i];
         if (!(r->bytes & byte_of(offset))) continue;
         return r->block >= horizon_of(a) && !task_precedes(r->block) && is_morally_strong(a, r)
@@ -71,10 +74,9 @@ const record *strong_partner(const memory_access *a, uint64_t offset) {
 
 bool is_observed(const memory_access *a, unsigned lane, uint64_t offset) {
     const history *h = a->storage->history;
-    if (!h->reads) return false;
-    cell *c = &h->reads[offset / WORD_BYTES];
-    if (is_spilled(c) && c->list->overflowed) return true;
-    for (const record *r = cell_records(c); r < cell_records(c) + cell_count(c); r++)
+    cell *c = cell_at(h, &h->reads, offset);
+    if (c && is_spilled(c) && c->list->overflowed) return true;
+    FOR_RECORDS(r, c)
         if (r->state == RECORD_OBSERVER && r->bytes & byte_of(offset) &&
             r->block >= horizon_of(a) && unordered_lanes(a->warp, lane, r) != r->lanes)
             return true;
@@ -173,9 +175,8 @@ static bool meet_read(check *c, unsigned lane, uint64_t offset, record *r) {
 }
 
 static void meet_cell(check *c, unsigned lane, uint64_t offset, unsigned bytes, bool written) {
-    cell *cells = written ? c->history->writes : c->history->reads;
-    if (!cells) return;
-    cell *word = &cells[offset / WORD_BYTES];
+    cell *word = cell_at(c->history, plane_of(c->history, written), offset);
+    if (!word) return;
     record *records = cell_records(word);
     const unsigned count = cell_count(word);
     unsigned kept = 0;
@@ -203,7 +204,9 @@ static void check_word(check *c, unsigned lane, uint64_t offset, unsigned bytes)
     if (fresh.state == RECORD_OBSERVER && !strong_partner(a, offset)) fresh.state = RECORD_PLAIN;
     meet_cell(c, lane, offset, bytes, true);
 
-    cell *own = &(c->writes ? c->history->writes : c->history->reads)[offset / WORD_BYTES];
+    plane *own_plane = plane_of(c->history, c->writes);
+    history_prepare(c->history, own_plane, !is_split(c->history, offset));
+    cell *own = cell_at(c->history, own_plane, offset);
     for (unsigned i = c->writes ? 0 : cell_count(own); i-- > 0;) {
         if (!joins(&fresh, &cell_records(own)[i])) continue;
         cell_records(own)[i].lanes |= fresh.lanes;
@@ -214,23 +217,29 @@ static void check_word(check *c, unsigned lane, uint64_t offset, unsigned bytes)
                 a->space == SPACE_SHARED ? MAX_SHARED_RECORDS : MAX_GLOBAL_RECORDS);
 }
 
-/* A weak access to whole words, each of which mostly has one ordered read and one ordered write. */
-INLINE void check_words(check *c, lane_mask lanes, bool writes) {
-    cell *const read = c->history->reads, *const written = c->history->writes;
-    const uint64_t words = c->access->size / WORD_BYTES;
-    record fresh = c->fresh;
+/* The loop for most accesses: weak ones to whole cells, which have one ordered read and write.
+ * It works on a copy of the check, which stores to cells cannot be thought to change. */
+INLINE void check_cells(check *shared, lane_mask lanes, bool writes, unsigned unit) {
+    history *h = shared->history;
+    const bool wide = unit == WIDE_BYTES;
+    history_prepare(h, plane_of(h, writes), wide);
+    cell *const reads = wide ? h->reads.wide : h->reads.words;
+    cell *const written = wide ? h->writes.wide : h->writes.words;
+    const row *offsets = &shared->access->offset;
+    const uint64_t count = shared->access->size / unit;
+    check c = *shared;
     FOR_LANES(lane, lanes) {
-        const lane_mask own = fresh.lanes = lane_bit(lane);
-        const uint64_t first = c->access->offset.lane[lane] / WORD_BYTES;
-        for (uint64_t i = first; i < first + words; i++) {
-            const bool write_precedes =
-                !written || plainly_precedes(c, &written[i].only, own, true);
-            if (write_precedes && (!read || plainly_precedes(c, &read[i].only, own, false)))
-                (writes ? written : read)[i].only = fresh;
-            else if (write_precedes && !writes && joins(&fresh, &read[i].only))
-                read[i].only.lanes |= own;
-            else
-                check_word(c, lane, i * WORD_BYTES, WHOLE_WORD);
+        const lane_mask own = lane_bit(lane);
+        for (uint64_t i = offsets->lane[lane] / unit, end = i + count; i < end; i++) {
+            const bool after_write = !written || plainly_precedes(&c, &written[i].only, own, true);
+            if (after_write && (!reads || plainly_precedes(&c, &reads[i].only, own, false))) {
+                (writes ? written : reads)[i].only = (record){c.fresh.block, c.fresh.stamp, own, {.tag = c.fresh.tag}};
+            } else if (after_write && !writes && joins(&c.fresh, &reads[i].only)) {
+                reads[i].only.lanes |= own;
+            } else {
+                check_word(shared, lane, i * unit, WHOLE_WORD);
+                c.known[0] = shared->known[0], c.known[1] = shared->known[1];
+            }
         }
     }
 }
@@ -239,10 +248,25 @@ static void check_bytes(check *c, lane_mask lanes) {
     FOR_LANES(lane, lanes) {
         const uint64_t start = c->access->offset.lane[lane], end = start + c->access->size;
         for (uint64_t at = start, next; at < end; at = next) {
-            next = MIN(end, (at / WORD_BYTES + 1) * WORD_BYTES);
-            check_word(c, lane, at, low_bits(next - at) << at % WORD_BYTES);
+            const unsigned unit = cell_bytes(c->history, at);
+            next = MIN(end, (at | (unit - 1)) + 1);
+            check_word(c, lane, at, low_bits(MIN(next - at, WORD_BYTES)) << at % WORD_BYTES);
         }
     }
+}
+
+/* Splits the pages that a narrow access touches. Returns the size of all its cells, or 0 if mixed. */
+static unsigned fit_pages(history *h, const memory_access *a, lane_mask lanes) {
+    const bool narrow = a->size % WIDE_BYTES || a->in->order;
+    unsigned units = 0;
+    FOR_LANES(lane, lanes) {
+        const uint64_t start = a->offset.lane[lane];
+        for (uint64_t page = start / HISTORY_PAGE_BYTES; page * HISTORY_PAGE_BYTES < start + a->size; page++) {
+            if (narrow && !h->split[page]) history_split(h, page);
+            units |= h->split[page] ? WORD_BYTES : WIDE_BYTES;
+        }
+    }
+    return units == (WORD_BYTES | WIDE_BYTES) ? 0 : units;
 }
 
 static bool overlap(const host_access *h, uint64_t offset, uint64_t size) {
@@ -284,18 +308,18 @@ void check_access(const memory_access *a, lane_mask lanes, record_state state) {
         .writes = a->kind != ACCESS_READ,
         .bulk = is_bulk_copy(a->in),
     };
-    history_cells(c.history, c.writes);
     c.history->latest_serial = MAX(c.history->latest_serial, c.fresh.block);
     w->order->touched |= lanes;
     check_against_host(&c, lanes);
     /* For these an ordered write can still be a fault. */
-    const bool wary = (c.bulk || a->in->non_coherent) && c.history->writes;
-    if (a->in->order || wary || a->size % WORD_BYTES)
+    const bool wary = (c.bulk || a->in->non_coherent) && (c.history->writes.wide || c.history->writes.words);
+    const unsigned unit = fit_pages(c.history, a, lanes);
+    if (a->in->order || wary || !unit || a->size % unit)
         check_bytes(&c, lanes);
-    else if (c.writes)
-        check_words(&c, lanes, true);
+    else if (unit == WIDE_BYTES)
+        c.writes ? check_cells(&c, lanes, true, WIDE_BYTES) : check_cells(&c, lanes, false, WIDE_BYTES);
     else
-        check_words(&c, lanes, false);
+        c.writes ? check_cells(&c, lanes, true, WORD_BYTES) : check_cells(&c, lanes, false, WORD_BYTES);
 }
 
 void settle_access(const memory_access *a, lane_mask lanes, uint32_t mbarrier) {
@@ -303,13 +327,13 @@ void settle_access(const memory_access *a, lane_mask lanes, uint32_t mbarrier) {
     const record issued = fresh_record(a, RECORD_PENDING);
     const bool signalled = mbarrier != NO_MBARRIER;
     const uint32_t stamp = signalled ? order_copy_signalled(b, mbarrier) : b->order->now;
-    cell *cells = history_cells(a->storage->history, a->kind != ACCESS_READ);
+    history *h = a->storage->history;
     a->warp->order->touched |= lanes;
     FOR_LANES(lane, lanes) {
         const uint64_t start = a->offset.lane[lane];
-        for (uint64_t i = start / WORD_BYTES; i * WORD_BYTES < start + a->size; i++) {
-            for (record *r = cell_records(&cells[i]), *end = r + cell_count(&cells[i]); r < end;
-                 r++) {
+        for (uint64_t at = start; at < start + a->size; at += cell_bytes(h, at)) {
+            cell *c = cell_at(h, plane_of(h, a->kind != ACCESS_READ), at);
+            FOR_RECORDS(r, c) {
                 if (r->state != RECORD_PENDING || r->block != issued.block || r->pc != issued.pc ||
                     r->warp != issued.warp || r->lanes != lane_bit(lane))
                     continue;
@@ -322,19 +346,16 @@ void settle_access(const memory_access *a, lane_mask lanes, uint32_t mbarrier) {
 }
 
 static void check_host_against_kernels(allocation *a, const host_access *access, bool written) {
-    const history *h = a->storage.history;
-    cell *cells = written ? h->writes : h->reads;
-    if (!cells || h->latest_serial < task_horizon) return;
-    for (uint64_t i = access->offset / WORD_BYTES; i * WORD_BYTES < access->offset + access->size;
-         i++) {
-        for (const record *r = cell_records(&cells[i]), *end = r + cell_count(&cells[i]); r < end;
-             r++) {
-            if (task_precedes(r->block)) continue;
-            FOR_LANES(byte, r->bytes) {
-                if (!overlap(access, i * WORD_BYTES + byte, 1)) continue;
-                report_host_race(a, access, i * WORD_BYTES + byte, r, written);
-                return;
-            }
+    history *h = a->storage.history;
+    if (h->latest_serial < task_horizon) return;
+    const uint64_t end = access->offset + access->size;
+    for (uint64_t at = access->offset, next; at < end; at = next) {
+        next = MIN(end, (at | (WORD_BYTES - 1)) + 1);
+        cell *c = cell_at(h, plane_of(h, written), at);
+        FOR_RECORDS(r, c) {
+            if (!(r->bytes & low_bits(next - at) << at % WORD_BYTES) || task_precedes(r->block)) continue;
+            report_host_race(a, access, at, r, written);
+            return;
         }
     }
 }

@@ -19,10 +19,22 @@ static bool spans(const vclock *c, uint64_t path) {
     return (path ^ c->path) >> 1 < split_bit(c);
 }
 
+/* Counts the nodes freed. Until it moves on, an address stands for one clock. */
+static uint64_t generation = 1;
+
+/* The words of one access ask the same few questions again and again. */
 uint32_t vclock_get(const vclock *c, uint64_t key) {
+    static struct answer {
+        const vclock *clock;
+        uint64_t key, generation;
+        uint32_t stamp;
+    } answers[256];
+    struct answer *answer = &answers[(key + (uintptr_t)c) * 0x9e3779b97f4a7c15ULL >> 56];
+    if (answer->clock == c && answer->key == key && answer->generation == generation) return answer->stamp;
+    *answer = (struct answer){c, key, generation, 0};
     const uint64_t path = key << 1 | 1;
     while (c && c->side[0] && spans(c, path)) c = c->side[path > c->path];
-    return c && c->path == path ? c->stamp : 0;
+    return answer->stamp = c && c->path == path ? c->stamp : 0;
 }
 
 static void release(vclock *c) {
@@ -30,6 +42,7 @@ static void release(vclock *c) {
         vclock *right = c->side[1];
         release(c->side[0]);
         g_free(c);
+        generation++;
         c = right;
     }
 }

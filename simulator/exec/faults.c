@@ -33,7 +33,7 @@ void report_out_of_bounds(const memory_access *a, unsigned lane, uint64_t addres
             FINDING_OUT_OF_BOUNDS,
             {access_witness(a, lane)},
             at,
-            !at.buffer ? "A kernel can use only memory from the CUDA runtime; check the pointer "
+            .advice = !at.buffer ? "A kernel can use only memory from the CUDA runtime; check the pointer "
                          "and the index."
             : at.freed ? "Free the buffer only after its last use."
             : g_str_has_prefix(at.space, "dynamic")
@@ -53,7 +53,7 @@ void report_misaligned(const memory_access *a, unsigned lane, uint64_t address) 
         FINDING_MISALIGNED,
         {access_witness(a, lane)},
         at,
-        "Align the pointer, or use narrower accesses up to the first aligned element.",
+        .advice = "Align the pointer, or use narrower accesses up to the first aligned element.",
     };
     if (!finding_repeats(FINDING_MISALIGNED, a->in, NULL))
         finding_report(

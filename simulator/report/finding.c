@@ -12,7 +12,7 @@ enum { EAGER_UPDATES = 16 };
 
 typedef struct entry {
     uint64_t id, count, logged_count;
-    unsigned updates;
+    unsigned updates, reach;
     bool printed;
     cJSON *json;
 } entry;
@@ -62,6 +62,10 @@ static char *lines_key(finding_kind kind, const instruction *first, const instru
 }
 
 bool finding_repeats(finding_kind kind, const instruction *first, const instruction *second) {
+    return finding_repeats_within(0, kind, first, second);
+}
+
+bool finding_repeats_within(unsigned reach, finding_kind kind, const instruction *first, const instruction *second) {
     create_tables();
     const sighting seen = {kind, first, second};
     entry *e = g_hash_table_lookup(by_sighting, &seen);
@@ -70,6 +74,7 @@ bool finding_repeats(finding_kind kind, const instruction *first, const instruct
         if (!(e = g_hash_table_lookup(by_lines, key))) return false;
         g_hash_table_insert(by_sighting, g_memdup2(&seen, sizeof seen), e);
     }
+    if (reach > e->reach) return false;
     e->count++;
     unpublished = true;
     return true;
@@ -102,12 +107,18 @@ void finding_report(const finding *f, const char *message_pattern, ...) {
     va_end(arguments);
 
     create_tables();
-    entry *e = g_new(entry, 1);
-    *e = (entry){.id = (uint64_t)getpid() << 24 | ++reported,
-                 .count = 1,
-                 .json = finding_to_json(f, message)};
-    g_ptr_array_add(entries, e);
-    g_hash_table_insert(by_lines, lines_key(f->kind, f->witnesses[0].in, f->witnesses[1].in), e);
+    char *key = lines_key(f->kind, f->witnesses[0].in, f->witnesses[1].in);
+    entry *e = g_hash_table_lookup(by_lines, key);
+    if (!e) {
+        e = g_new(entry, 1);
+        *e = (entry){.id = (uint64_t)getpid() << 24 | ++reported};
+        g_ptr_array_add(entries, e);
+    }
+    g_hash_table_insert(by_lines, key, e);
+    cJSON_Delete(e->json);
+    e->json = finding_to_json(f, message);
+    e->reach = f->reach;
+    e->count++;
     log_entry(e);
     unpublished = true;
 }

@@ -41,6 +41,7 @@ typedef struct finding {
     witness witnesses[MAX_WITNESSES];
     place place;
     const char *advice;
+    unsigned reach; /* see finding_repeats_within */
 } finding;
 
 /* The allocation that the address is in or near. */
@@ -49,6 +50,9 @@ place global_place(uint64_t address);
 /* Counts a sighting, unless it is the first for these lines: that one the caller must report,
  * with the same instructions as its first two witnesses. Either may be NULL. */
 bool finding_repeats(finding_kind, const instruction *, const instruction *);
+/* The same, but a sighting of greater reach than all before is reported in their place. Lines that
+ * race across warps need more than those that race within one. */
+bool finding_repeats_within(unsigned reach, finding_kind, const instruction *, const instruction *);
 void finding_report(const finding *, const char *message_pattern, ...) G_GNUC_PRINTF(2, 3);
 
 /* Prints the new findings, and logs those whose count has grown much. */

@@ -1,0 +1,34 @@
+if(NOT SCANBENCH_HAVE_CUDA)
+  return()
+endif()
+
+add_executable(simulator-cost cost.c)
+target_include_directories(simulator-cost SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_link_libraries(simulator-cost PRIVATE scanbench_headers simulator ${CMAKE_DL_LIBS})
+
+# Each program of faults/ becomes a scenario, with the finding that its first line expects.
+file(GLOB faults CONFIGURE_DEPENDS faults/*.cu)
+set(fault_scenarios "")
+foreach(file ${faults})
+  get_filename_component(name ${file} NAME_WE)
+  file(STRINGS ${file} kind LIMIT_COUNT 1)
+  string(REPLACE "// expect: " "" kind ${kind})
+  string(APPEND fault_scenarios "
+namespace ${name}::correct {\n#include \"${file}\"\n}
+#define FAULT
+namespace ${name}::faulty {\n#include \"${file}\"\n}
+#undef FAULT
+SCENARIO(${name}, \"${kind}\", \"\") { return fault ? ${name}::faulty::main() : ${name}::correct::main(); }
+")
+endforeach()
+configure_file(scenarios/faults.cu.in faults.cu @ONLY)
+
+file(GLOB scenarios CONFIGURE_DEPENDS scenarios/*.cu)
+add_executable(simulator-scenarios ${scenarios} ${CMAKE_CURRENT_BINARY_DIR}/faults.cu)
+target_include_directories(simulator-scenarios PRIVATE scenarios)
+target_link_libraries(simulator-scenarios PRIVATE simulator)
+set_target_properties(simulator-scenarios PROPERTIES CUDA_ARCHITECTURES 90-virtual CUDA_RUNTIME_LIBRARY None)
+
+scanbench_test(simulator-scenarios SOURCES scenarios_test.c DEPENDS simulator-scenarios LABELS sanitize)
+target_compile_definitions(test-simulator-scenarios PRIVATE SCENARIOS="$<TARGET_FILE:simulator-scenarios>"
+  SEEDS=$<IF:$<BOOL:${SCANBENCH_SANITIZE}>,1,20>)
