@@ -77,6 +77,7 @@ static void start(transfer *t, lane_mask lanes) {
     launch *l = launch_of(w);
     if (in->mode == ASYNC_BULK_LOAD) {
         g_ptr_array_add(l->in_flight, kept);
+        if (l->in_flight->len > MAX_PENDING) complete_bulk_load(l, 0);
         return;
     }
     struct warp_transfers *own = transfers_of(w);

@@ -42,9 +42,11 @@ place place_of_offset(const memory_access *a, uint64_t offset) {
         return place_of_address(l, LOCAL_WINDOW + offset % l->local_stride);
     if (a->space == SPACE_PARAM) return place_of_address(l, PARAMETER_WINDOW + offset);
     const GArray *arrays = l->config.program->shared_arrays;
-    uint32_t index = arrays->len - 1;
-    const shared_array *array = &g_array_index(arrays, shared_array, index);
-    for (; index > DYNAMIC_SHARED_ARRAY && offset - array->offset >= array->size; index--) array--;
+    uint32_t index = DYNAMIC_SHARED_ARRAY;
+    const shared_array *all = &g_array_index(arrays, shared_array, 0);
+    for (uint32_t i = 0; i < arrays->len; i++)
+        if (offset - all[i].offset < all[i].size) index = i;
+    const shared_array *array = &all[index];
     return shared_place(l, index, array->address + offset - array->offset);
 }
 

@@ -32,3 +32,7 @@ set_target_properties(simulator-scenarios PROPERTIES CUDA_ARCHITECTURES 90-virtu
 scanbench_test(simulator-scenarios SOURCES scenarios_test.c DEPENDS simulator-scenarios LABELS sanitize)
 target_compile_definitions(test-simulator-scenarios PRIVATE SCENARIOS="$<TARGET_FILE:simulator-scenarios>"
   SEEDS=$<IF:$<BOOL:${SCANBENCH_SANITIZE}>,1,20>)
+
+foreach(name executor model)
+  scanbench_test(simulator-${name} SOURCES ${name}_test.c ptx.c LIBRARIES simulator_core LABELS sanitize)
+endforeach()

@@ -60,7 +60,7 @@ __global__ void bulk(const int *in, int *out, Slip slip) {
     *static_cast<volatile int *>(&reversed[threadIdx.x]) = 0; // here
 }
 
-SCENARIO(bulk_load_not_waited_for, "shared-race", "nothing has waited") { return reverse_with(bulk, fault ? NO_WAIT : NONE); }
+SCENARIO(bulk_load_not_waited_for, "shared-race", "asynchronous copy") { return reverse_with(bulk, fault ? NO_WAIT : NONE); }
 SCENARIO(bulk_store_without_proxy_fence, "shared-race", "fence.proxy.async") { return reverse_with(bulk, fault ? NO_PROXY_FENCE : NONE); }
 SCENARIO(bulk_source_reused_too_soon, "shared-race", "nothing has waited") { return reverse_with(bulk, fault ? NO_READ_WAIT : NONE); }
 SCENARIO(bulk_expects_too_many_bytes, "deadlock", "mbarrier") { return reverse_with(bulk, fault ? TOO_MANY_BYTES : NONE); }

@@ -134,7 +134,7 @@ SCENARIO(unset_value_in_pinned_memory, "uninitialized", "reaches the host") {
 
 __global__ void leftovers(int *out, bool only_first_block) {
     __shared__ int value;
-    if (threadIdx.x == 0 && (blockIdx.x == 0 || !only_first_block)) value = 1;
+    if (threadIdx.x == 0 && (blockIdx.x == 0 || !only_first_block)) value = 1 + out[blockIdx.x];
     __syncthreads();
     if (threadIdx.x == 0) out[blockIdx.x] = value + out[blockIdx.x]; // here
 }

@@ -277,8 +277,11 @@ __global__ void tiles_and_coalesced_groups(int *out, int *counter) {
     EXPECT(slots[threadIdx.x ^ 7] == 7 - tile.thread_rank());
     const int sum = cg::reduce(tile, 1, cg::plus<int>()), rank = cg::exclusive_scan(tile, 1);
     EXPECT(sum == 8 && rank == tile.thread_rank());
-    const int wide_sum = cg::reduce(cg::tiled_partition<64>(block), 1, cg::plus<int>());
-    EXPECT(wide_sum == 64);
+    const auto wide = cg::tiled_partition<64>(block);
+    wide.sync();
+    slots[threadIdx.x] = -1;
+    wide.sync();
+    EXPECT(slots[threadIdx.x ^ 32] == -1);
     if (threadIdx.x % 3 == 0) {
         const cg::coalesced_group active = cg::coalesced_threads();
         const float count = cg::reduce(active, 1.0F, cg::plus<float>());
