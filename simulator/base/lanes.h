@@ -56,16 +56,16 @@ INLINE uint64_t low_bits(unsigned count) {
 /* The lanes in which a predicate holds. */
 INLINE lane_mask true_lanes(const row *predicate) {
     uint64_t lanes = 0;
-    FOR_ALL_LANES(l) lanes |= (predicate->lane[l] & 1) << l;
+    FOR_ALL_LANES (l) lanes |= (predicate->lane[l] & 1) << l;
     return lanes;
 }
 
 INLINE void fill_row(row *to, uint64_t value) {
-    FOR_ALL_LANES(l) to->lane[l] = value;
+    FOR_ALL_LANES (l) to->lane[l] = value;
 }
 
 INLINE void copy_lanes(row *to, const row *from, lane_mask lanes) {
-    FOR_ALL_LANES(l) {
+    FOR_ALL_LANES (l) {
         const uint64_t chosen = -((uint64_t)lanes >> l & 1);
         to->lane[l] = (from->lane[l] & chosen) | (to->lane[l] & ~chosen);
     }

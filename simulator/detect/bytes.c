@@ -94,7 +94,7 @@ static void write_state(storage *s, uint64_t offset, unsigned size, undefined_va
 
 INLINE bool all_lanes_defined(const memory_access *a, const uint8_t *bits, unsigned size) {
     uint64_t undefined = 0;
-    FOR_LANES(l, a->lanes) undefined |= undefined_bits(bits + a->offset.lane[l], size);
+    FOR_LANES (l, a->lanes) undefined |= undefined_bits(bits + a->offset.lane[l], size);
     return !undefined;
 }
 
@@ -115,10 +115,16 @@ static bool is_access_defined(const memory_access *a) {
 static void define_lanes(const memory_access *a, lane_mask lanes) {
     uint8_t *bits = definedness_of(a->storage)->bits;
     switch (a->size) {
-    case 4: FOR_LANES(l, lanes) memset(bits + a->offset.lane[l], 0xff, 4); break;
-    case 8: FOR_LANES(l, lanes) memset(bits + a->offset.lane[l], 0xff, 8); break;
-    case 16: FOR_LANES(l, lanes) memset(bits + a->offset.lane[l], 0xff, 16); break;
-    default: FOR_LANES(l, lanes) memset(bits + a->offset.lane[l], 0xff, a->size);
+    case 4:
+        FOR_LANES (l, lanes) memset(bits + a->offset.lane[l], 0xff, 4);
+        break;
+    case 8:
+        FOR_LANES (l, lanes) memset(bits + a->offset.lane[l], 0xff, 8);
+        break;
+    case 16:
+        FOR_LANES (l, lanes) memset(bits + a->offset.lane[l], 0xff, 16);
+        break;
+    default: FOR_LANES (l, lanes) memset(bits + a->offset.lane[l], 0xff, a->size);
     }
 }
 
@@ -129,7 +135,7 @@ void bytes_load(const memory_access *a) {
         return;
     }
     const unsigned size = type_bytes(in->type);
-    FOR_LANES(l, a->lanes) {
+    FOR_LANES (l, a->lanes) {
         for (unsigned i = 0; i < in->width; i++) {
             undefined_value value = read_state(a, l, a->offset.lane[l] + i * size, size);
             value.bits = extend(type_infos[in->type], value.bits);
@@ -138,13 +144,21 @@ void bytes_load(const memory_access *a) {
     }
 }
 
-/* Compilers copy padding along with a neighbouring member, in narrow pieces, or from no register.
- */
-static void store_lane(const memory_access *a, unsigned lane) {
+/* Whether every lane stores to the same inner member of its own struct. */
+static bool stores_a_member(const memory_access *a) {
+    const lane_mask others = a->lanes & (a->lanes - 1);
+    return a->in->offset &&
+           (!others ||
+            a->offset.lane[first_lane(others)] - a->offset.lane[first_lane(a->lanes)] > a->size);
+}
+
+/* Compilers copy padding along with a neighbouring member, in narrow pieces, from no register, or
+ * as a member of its own, which is undefined in all lanes. */
+static void store_lane(const memory_access *a, unsigned lane, bool all_undefined) {
     const instruction *in = a->in;
     const unsigned size = type_bytes(in->type);
     undefined_value values[MAX_RESULTS];
-    bool like_padding = size < WORD_BYTES;
+    bool like_padding = size < WORD_BYTES || (all_undefined && stores_a_member(a));
     for (unsigned i = 0; i < in->width; i++) {
         values[i] = register_state(a->warp, in->src[1 + i], lane);
         like_padding |= (~values[i].bits & low_bits(8 * size)) != 0;
@@ -167,7 +181,7 @@ void bytes_store(const memory_access *a) {
     if (tainted) start_tracking(a->allocation);
     if (is_untracked(a)) return;
     define_lanes(a, a->lanes & ~tainted);
-    FOR_LANES(l, tainted) store_lane(a, l);
+    FOR_LANES (l, tainted) store_lane(a, l, tainted == a->lanes);
 }
 
 void bytes_atomic(const memory_access *a, unsigned lane) {
@@ -216,7 +230,7 @@ void detect_local_defined(warp *w, uint64_t offset, uint64_t size) {
 void bytes_transfer(const memory_access *to, const memory_access *from, lane_mask lanes) {
     if (!is_untracked(to)) define_lanes(to, lanes);
     if (!from->size || is_untracked(from)) return;
-    FOR_LANES(l, lanes) {
+    FOR_LANES (l, lanes) {
         const uint64_t source = from->offset.lane[l], target = to->offset.lane[l];
         if (is_defined(definedness_of(from->storage)->bits + source, from->size)) continue;
         start_tracking(to->allocation);

@@ -20,7 +20,7 @@ static explanation explain_across_blocks(const race *r, const instruction *earli
                              "Use device scope on both: atomicAdd, say, not atomicAdd_block."};
     const warp_order *o = a->warp->order;
     if (has_lane(o->in_use, r->lane) &&
-        clock_covers(o->lanes[r->lane].seen[SCOPE_DEVICE].clock, r->earlier))
+        clock_covers(o->lanes[r->lane].seen[SEEN_DEVICE], r->earlier))
         return (explanation){
             "are in different blocks; the first was released, but the second has no acquire",
             "Read the flag with an acquire load of device scope, or put __threadfence() after it."};
@@ -137,7 +137,8 @@ void report_race(const race *r) {
     const memory_access *a = r->access;
     const finding_kind kind = a->space == SPACE_SHARED ? FINDING_SHARED_RACE : FINDING_GLOBAL_RACE;
     const instruction *earlier = record_instruction(r->earlier);
-    const unsigned reach = r->earlier->block != a->warp->block->order->serial ? 2 : r->earlier->warp != a->warp->index;
+    const unsigned reach =
+        r->earlier->block != a->warp->block->order->serial ? 2 : r->earlier->warp != a->warp->index;
     if (finding_repeats_within(reach, kind, a->in, earlier)) return;
     finding f = {
         kind,

@@ -82,8 +82,12 @@ void history_split(history *, uint64_t page);
 /* Once `limit` records are there, it drops one at random: a race may be missed, none is made up. */
 void cell_append(history *, cell *, const record *, unsigned limit);
 
-INLINE bool is_split(const history *h, uint64_t offset) { return h->split[offset / HISTORY_PAGE_BYTES]; }
-INLINE unsigned cell_bytes(const history *h, uint64_t offset) { return is_split(h, offset) ? WORD_BYTES : WIDE_BYTES; }
+INLINE bool is_split(const history *h, uint64_t offset) {
+    return h->split[offset / HISTORY_PAGE_BYTES];
+}
+INLINE unsigned cell_bytes(const history *h, uint64_t offset) {
+    return is_split(h, offset) ? WORD_BYTES : WIDE_BYTES;
+}
 
 /* NULL where the plane has nothing. */
 INLINE cell *cell_at(const history *h, const plane *p, uint64_t offset) {
@@ -103,7 +107,9 @@ INLINE unsigned cell_count(const cell *c) {
 
 /* The cell may be NULL. */
 #define FOR_RECORDS(name, cell)                                                                    \
-    for (record *name = (cell) ? cell_records(cell) : NULL, *end_##name = (cell) ? (name) + cell_count(cell) : NULL; (name) != end_##name; (name)++)
+    for (record *name = (cell) ? cell_records(cell) : NULL,                                        \
+                *end_##name = (cell) ? (name) + cell_count(cell) : NULL;                           \
+         (name) != end_##name; (name)++)
 
 INLINE void cell_truncate(cell *c, unsigned count) {
     if (!is_spilled(c)) {

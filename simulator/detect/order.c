@@ -23,7 +23,6 @@ static uint64_t mbarrier_key(uint32_t serial, uint32_t offset) {
 static void clear_moment(moment *m) {
     vclock_assign(&m->warp_known, NULL);
     vclock_assign(&m->own_known, NULL);
-    vclock_assign(&m->as_clock, NULL);
     m->own_stamp = 0;
 }
 
@@ -40,11 +39,11 @@ void order_begin_block(block *b) {
 void order_end_block(block *b) {
     for (warp_order *o = b->order->warps; o < b->order->warps + b->launch->warp_count; o++) {
         vclock_assign(&o->known, NULL);
-        FOR_LANES(l, o->in_use) {
+        FOR_LANES (l, o->in_use) {
             lane_order *own = &o->lanes[l];
             vclock_assign(&own->known, NULL);
-            for (unsigned scope = 0; scope <= SCOPE_DEVICE; scope++)
-                vclock_assign(&own->seen[scope].clock, NULL);
+            for (unsigned kind = 0; kind < SEEN_KINDS; kind++)
+                vclock_assign(&own->seen[kind], NULL);
             for (unsigned kind = 0; kind < FENCE_KINDS; kind++) clear_moment(&own->fences[kind]);
         }
     }
@@ -81,8 +80,8 @@ static lane_mask beyond_clock(const vclock *c, const record *r, lane_mask lanes)
     if (r->stamp < vclock_get(c, key(r->block, BLOCK_AGENT)) ||
         r->stamp < vclock_get(c, key(r->block, WARP_AGENT + r->warp)))
         return 0;
-    FOR_LANES(l, lanes)
-    if (r->stamp < vclock_get(c, key(r->block, r->warp * WARP_SIZE + l))) lanes &= ~lane_bit(l);
+    FOR_LANES (l, lanes)
+        if (r->stamp < vclock_get(c, key(r->block, r->warp * WARP_SIZE + l))) lanes &= ~lane_bit(l);
     return lanes;
 }
 
@@ -102,7 +101,8 @@ INLINE lane_mask beyond_moment(const warp *w, lane_mask own, const moment *m, co
         if (r->stamp < (same_warp ? m->warp_stamp : m->block_stamp)) {
             const warp_order *theirs = &b->warps[r->warp];
             lanes &= theirs->orphans;
-            FOR_LANES(l, lanes) if (r->stamp < theirs->exit_stamps[l]) lanes &= ~lane_bit(l);
+            FOR_LANES (l, lanes)
+                if (r->stamp < theirs->exit_stamps[l]) lanes &= ~lane_bit(l);
         }
     }
     return beyond_clock(m->own_known, r, beyond_clock(m->warp_known, r, lanes));
@@ -124,42 +124,41 @@ bool precedes_warp(const warp *w, const record *r) {
     return !beyond_moment(w, 0, &now, r);
 }
 
-bool precedes_fence(const warp *w, unsigned lane, unsigned kind, const record *r) {
-    if (!has_lane(w->order->in_use, lane)) return false;
-    const moment *fence = &w->order->lanes[lane].fences[kind];
-    return fence->own_stamp && !beyond_moment(w, lane_bit(lane), fence, r);
-}
-
-static void add_barriers(const warp *w, const moment *m, vclock **into) {
-    const uint32_t serial = w->block->order->serial;
-    vclock_join(into, m->warp_known);
-    vclock_raise(into, key(serial, BLOCK_AGENT), m->block_stamp);
-    if (m->warp_stamp > m->block_stamp)
-        vclock_raise(into, key(serial, WARP_AGENT + w->index), m->warp_stamp);
-}
-
-void release_now(warp *w, lane_mask lanes, vclock **into) {
-    const uint32_t serial = w->block->order->serial, stamp = next_stamp(w->block);
-    moment now = present(w, NULL);
-    FOR_LANES(l, lanes & w->order->informed) vclock_join(into, own_clock(w, l));
-    if (lanes == w->live && !w->order->orphans)
-        now.warp_stamp = stamp;
-    else
-        FOR_LANES(l, lanes & w->order->touched)
-        vclock_raise(into, key(serial, thread_of(w, l)), stamp);
-    add_barriers(w, &now, into);
-}
-
-vclock *released_by_fence(warp *w, unsigned lane, memory_scope scope) {
+const moment *latest_fence(const warp *w, unsigned lane, unsigned kind) {
     if (!has_lane(w->order->in_use, lane)) return NULL;
-    moment *fences = w->order->lanes[lane].fences, *m = &fences[scope];
-    if (m->own_stamp == fences[SCOPE_DEVICE].own_stamp) m = &fences[SCOPE_DEVICE];
-    if (m->own_stamp && !m->as_clock) {
-        vclock_assign(&m->as_clock, m->own_known);
-        add_barriers(w, m, &m->as_clock);
-        vclock_raise(&m->as_clock, key(w->block->order->serial, thread_of(w, lane)), m->own_stamp);
-    }
-    return m->as_clock;
+    const moment *fence = &w->order->lanes[lane].fences[kind];
+    return fence->own_stamp ? fence : NULL;
+}
+
+bool precedes_fence(const warp *w, unsigned lane, unsigned kind, const record *r) {
+    const moment *fence = latest_fence(w, lane, kind);
+    return fence && !beyond_moment(w, lane_bit(lane), fence, r);
+}
+
+static void add_stamps(const warp *w, lane_mask lanes, const moment *m, vclock **stamps) {
+    const uint32_t serial = w->block->order->serial;
+    vclock_raise(stamps, key(serial, BLOCK_AGENT), m->block_stamp);
+    if (m->warp_stamp > m->block_stamp)
+        vclock_raise(stamps, key(serial, WARP_AGENT + w->index), m->warp_stamp);
+    FOR_LANES (l, lanes) vclock_raise(stamps, key(serial, thread_of(w, l)), m->own_stamp);
+}
+
+void release_now(warp *w, lane_mask lanes, vclock **acquired, vclock **stamps) {
+    moment now = present(w, NULL);
+    now.own_stamp = next_stamp(w->block);
+    const bool whole_warp = lanes == w->live && !w->order->orphans;
+    if (whole_warp) now.warp_stamp = now.own_stamp;
+    vclock_join(acquired, now.warp_known);
+    FOR_LANES (l, lanes & w->order->informed) vclock_join(acquired, own_clock(w, l));
+    add_stamps(w, whole_warp ? 0 : lanes & w->order->touched, &now, stamps);
+}
+
+void release_fence(const warp *w, unsigned lane, const moment *fence, vclock **acquired,
+                   vclock **stamps) {
+    if (!fence) return;
+    vclock_join(acquired, fence->warp_known);
+    vclock_join(acquired, fence->own_known);
+    add_stamps(w, lane_bit(lane), fence, stamps);
 }
 
 void acquire(warp *w, lane_mask lanes, vclock *released) {
@@ -168,7 +167,7 @@ void acquire(warp *w, lane_mask lanes, vclock *released) {
         vclock_join(&w->order->known, released);
         return;
     }
-    FOR_LANES(l, lanes) vclock_join(&lane_order_of(w, l)->known, released);
+    FOR_LANES (l, lanes) vclock_join(&lane_order_of(w, l)->known, released);
     w->order->informed |= lanes;
 }
 
@@ -179,22 +178,23 @@ static void remember(warp *w, unsigned lane, unsigned kind, uint32_t stamp) {
     m->block_stamp = w->block->order->barrier_stamp;
     vclock_assign(&m->warp_known, w->order->known);
     vclock_assign(&m->own_known, own_clock(w, lane));
-    vclock_assign(&m->as_clock, NULL);
 }
 
 /* fence.sc counts as acq_rel: its further edges depend on the schedule, and would hide races. */
 void order_fence(warp *w, const instruction *in, lane_mask lanes) {
     const uint32_t stamp = next_stamp(w->block);
-    FOR_LANES(l, lanes) {
+    const unsigned seen_kinds = !order_includes(in->order, ORDER_ACQUIRE) ? 0
+                                : in->scope == SCOPE_BLOCK                ? SEEN_DEVICE
+                                                                          : SEEN_KINDS;
+    FOR_LANES (l, lanes) {
         if (in->op == OP_PROXY_FENCE) {
             remember(w, l, PROXY_FENCE, stamp);
             continue;
         }
-        unacquired *seen = lane_order_of(w, l)->seen;
-        for (unsigned scope = 0; scope <= in->scope && order_includes(in->order, ORDER_ACQUIRE);
-             scope++) {
-            acquire(w, lane_bit(l), seen[scope].clock);
-            vclock_assign(&seen[scope].clock, NULL);
+        vclock **seen = lane_order_of(w, l)->seen;
+        for (unsigned kind = seen_kinds; kind-- > 0;) {
+            acquire(w, lane_bit(l), seen[kind]);
+            vclock_assign(&seen[kind], NULL);
         }
         for (unsigned scope = 0; scope <= in->scope && order_includes(in->order, ORDER_RELEASE);
              scope++)
@@ -207,11 +207,11 @@ static void synchronise_warp(warp *w, uint32_t stamp) {
     o->barrier_stamp = stamp;
     if (!o->orphans) o->sure_stamp = stamp;
     const vclock *last = NULL;
-    FOR_LANES(l, o->informed & w->live) {
+    FOR_LANES (l, o->informed & w->live) {
         if (o->lanes[l].known != last) vclock_join(&o->known, o->lanes[l].known);
         last = o->lanes[l].known;
     }
-    FOR_LANES(l, o->informed) vclock_assign(&o->lanes[l].known, NULL);
+    FOR_LANES (l, o->informed) vclock_assign(&o->lanes[l].known, NULL);
     o->informed = 0;
 }
 
@@ -221,21 +221,22 @@ void order_warp_barrier(warp *w, lane_mask lanes) {
         return;
     }
     vclock *shared = NULL;
-    release_now(w, lanes, &shared);
-    FOR_LANES(l, lanes) vclock_assign(&lane_order_of(w, l)->known, shared);
+    release_now(w, lanes, &shared, &shared);
+    FOR_LANES (l, lanes) vclock_assign(&lane_order_of(w, l)->known, shared);
     w->order->informed |= lanes;
     vclock_assign(&shared, NULL);
 }
 
 void detect_barrier_arrive(warp *w, unsigned number) {
-    release_now(w, w->live, &w->block->order->arrivals[number]);
+    vclock **arrivals = &w->block->order->arrivals[number];
+    release_now(w, w->live, arrivals, arrivals);
 }
 
 void detect_barrier_complete(block *b, unsigned number, uint32_t waiting_warps) {
     block_order *o = b->order;
     const bool whole_block = waiting_warps == b->live_warps;
     const uint32_t stamp = next_stamp(b);
-    FOR_LANES(index, waiting_warps) {
+    FOR_LANES (index, waiting_warps) {
         warp *w = &b->warps[index];
         synchronise_warp(w, stamp);
         if (whole_block)
@@ -243,7 +244,7 @@ void detect_barrier_complete(block *b, unsigned number, uint32_t waiting_warps) 
         else
             detect_barrier_arrive(w, number);
     }
-    FOR_LANES(index, waiting_warps) {
+    FOR_LANES (index, waiting_warps) {
         vclock_assign(&o->warps[index].known, o->arrivals[number]);
         if (whole_block) o->warps[index].touched = 0;
     }
@@ -257,7 +258,7 @@ void detect_barrier_complete(block *b, unsigned number, uint32_t waiting_warps) 
 void detect_exit(warp *w, lane_mask lanes) {
     warp_order *o = w->order;
     const uint32_t covered = lanes == w->live ? w->block->order->barrier_stamp : o->barrier_stamp;
-    FOR_LANES(l, lanes & o->touched) o->exit_stamps[l] = covered;
+    FOR_LANES (l, lanes & o->touched) o->exit_stamps[l] = covered;
     o->orphans |= lanes & o->touched;
     w->block->order->has_orphans |= o->orphans != 0;
 }
@@ -291,9 +292,10 @@ uint32_t order_copy_signalled(block *b, uint32_t mbarrier) {
 void detect_mbarrier_arrive(warp *w, const instruction *in, lane_mask lanes, uint32_t mbarrier) {
     vclock **arrivals = &mbarrier_of(w->block, mbarrier)->arrivals;
     if (order_includes(in->order, ORDER_RELEASE))
-        release_now(w, lanes, arrivals);
+        release_now(w, lanes, arrivals, arrivals);
     else
-        FOR_LANES(l, lanes) vclock_join(arrivals, released_by_fence(w, l, SCOPE_BLOCK));
+        FOR_LANES (l, lanes)
+            release_fence(w, l, latest_fence(w, l, SCOPE_BLOCK), arrivals, arrivals);
 }
 
 void detect_mbarrier_phase(block *b, uint32_t mbarrier) {
@@ -303,13 +305,8 @@ void detect_mbarrier_phase(block *b, uint32_t mbarrier) {
 
 void detect_mbarrier_wait(warp *w, const instruction *in, lane_mask lanes, uint32_t mbarrier) {
     vclock *completed = mbarrier_of(w->block, mbarrier)->completed;
-    if (order_includes(in->order, ORDER_ACQUIRE)) {
+    if (order_includes(in->order, ORDER_ACQUIRE))
         acquire(w, lanes, completed);
-        return;
-    }
-    FOR_LANES(l, lanes) {
-        unacquired *seen = &lane_order_of(w, l)->seen[SCOPE_BLOCK];
-        vclock_join(&seen->clock, completed);
-        seen->chain = 0;
-    }
+    else
+        FOR_LANES (l, lanes) vclock_join(&lane_order_of(w, l)->seen[SEEN_BLOCK], completed);
 }

@@ -13,21 +13,18 @@
 typedef struct moment {
     uint32_t own_stamp, warp_stamp, block_stamp;
     vclock *warp_known, *own_known;
-    vclock *as_clock; /* all of it, once that has been needed */
 } moment;
-
-/* Releases that a strong read has seen, and that the next fence acquires. */
-typedef struct unacquired {
-    vclock *clock;
-    uint64_t chain; /* if it all came from one chain of atomics, else 0 */
-} unacquired;
 
 /* A thread's latest fences: one for each scope, then fence.proxy.async. */
 enum { PROXY_FENCE = SCOPE_DEVICE + 1, FENCE_KINDS };
 
+/* Releases that strong reads have seen, and that a fence will acquire. A block's fence takes those
+ * before SEEN_DEVICE. They are kept apart so that each stays in its series. */
+enum { SEEN_BLOCK, SEEN_BLOCK_STAMPS, SEEN_DEVICE, SEEN_KINDS };
+
 typedef struct lane_order {
     vclock *known;
-    unacquired seen[SCOPE_DEVICE + 1];
+    vclock *seen[SEEN_KINDS];
     moment fences[FENCE_KINDS];
 } lane_order;
 
@@ -69,10 +66,12 @@ bool precedes_warp(const warp *, const record *);
 bool precedes_fence(const warp *, unsigned lane, unsigned kind, const record *);
 bool clock_covers(const vclock *, const record *);
 
-/* Adds all that precedes the lanes to a clock. */
-void release_now(warp *, lane_mask, vclock **);
-/* What preceded the thread's latest fence of that scope, or NULL. */
-vclock *released_by_fence(warp *, unsigned lane, memory_scope);
+/* Add all that precedes the lanes, or a thread's fence, to clocks: what they have acquired to one,
+ * and their block's own stamps to another, which may be the same. */
+void release_now(warp *, lane_mask, vclock **acquired, vclock **stamps);
+void release_fence(const warp *, unsigned lane, const moment *, vclock **acquired, vclock **stamps);
+/* The thread's latest fence of that kind, or NULL. */
+const moment *latest_fence(const warp *, unsigned lane, unsigned kind);
 void acquire(warp *, lane_mask, vclock *);
 
 void order_fence(warp *, const instruction *, lane_mask);

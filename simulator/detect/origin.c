@@ -75,10 +75,11 @@ void report_undefined(origin from, witness user, const char *use) {
         shuffled ? FINDING_BAD_SHUFFLE : FINDING_UNINITIALIZED,
         {b->who, user},
         b->place,
-        .advice = b->who.in->op == OP_STORE ? unset_advice
-        : shuffled
-            ? "Read only lanes that are in the mask and make the call, or discard the result."
-            : "Device memory does not start as zeros. Write it before it is read.",
+        .advice =
+            b->who.in->op == OP_STORE ? unset_advice
+            : shuffled
+                ? "Read only lanes that are in the mask and make the call, or discard the result."
+                : "Device memory does not start as zeros. Write it before it is read.",
     };
     if (finding_repeats(f.kind, b->who.in, user.in)) return;
     if (b->who.in->op == OP_STORE)

@@ -51,6 +51,10 @@ static bool is_morally_strong(const memory_access *a, const record *r) {
     return !is_warp_synchronous(a, r, earlier);
 }
 
+static unsigned record_limit(const memory_access *a) {
+    return a->space == SPACE_SHARED ? MAX_SHARED_RECORDS : MAX_GLOBAL_RECORDS;
+}
+
 static plane *plane_of(history *h, bool writes) {
     return writes ? &h->writes : &h->reads;
 }
@@ -76,7 +80,7 @@ bool is_observed(const memory_access *a, unsigned lane, uint64_t offset) {
     const history *h = a->storage->history;
     cell *c = cell_at(h, &h->reads, offset);
     if (c && is_spilled(c) && c->list->overflowed) return true;
-    FOR_RECORDS(r, c)
+    FOR_RECORDS (r, c)
         if (r->state == RECORD_OBSERVER && r->bytes & byte_of(offset) &&
             r->block >= horizon_of(a) && unordered_lanes(a->warp, lane, r) != r->lanes)
             return true;
@@ -213,8 +217,23 @@ static void check_word(check *c, unsigned lane, uint64_t offset, unsigned bytes)
         return;
     }
     meet_cell(c, lane, offset, bytes, false);
-    cell_append(c->history, own, &fresh,
-                a->space == SPACE_SHARED ? MAX_SHARED_RECORDS : MAX_GLOBAL_RECORDS);
+    cell_append(c->history, own, &fresh, record_limit(a));
+}
+
+/* Adds a weak read of a whole cell without looking at the other reads. Declines when the cell is
+ * full, as some of them may be droppable, unless that has been tried in vain. */
+INLINE bool add_reader(const check *c, cell *reads, lane_mask own) {
+    const unsigned count = cell_count(reads);
+    record *last = count ? &cell_records(reads)[count - 1] : NULL;
+    if (last && joins(&c->fresh, last)) {
+        last->lanes |= own;
+        return true;
+    }
+    if (!is_spilled(reads) || (count == reads->list->capacity && !reads->list->overflowed))
+        return false;
+    const record fresh = {c->fresh.block, c->fresh.stamp, own, {.tag = c->fresh.tag}};
+    cell_append(c->history, reads, &fresh, record_limit(c->access));
+    return true;
 }
 
 /* The loop for most accesses: weak ones to whole cells, which have one ordered read and write.
@@ -228,15 +247,14 @@ INLINE void check_cells(check *shared, lane_mask lanes, bool writes, unsigned un
     const row *offsets = &shared->access->offset;
     const uint64_t count = shared->access->size / unit;
     check c = *shared;
-    FOR_LANES(lane, lanes) {
+    FOR_LANES (lane, lanes) {
         const lane_mask own = lane_bit(lane);
         for (uint64_t i = offsets->lane[lane] / unit, end = i + count; i < end; i++) {
             const bool after_write = !written || plainly_precedes(&c, &written[i].only, own, true);
             if (after_write && (!reads || plainly_precedes(&c, &reads[i].only, own, false))) {
-                (writes ? written : reads)[i].only = (record){c.fresh.block, c.fresh.stamp, own, {.tag = c.fresh.tag}};
-            } else if (after_write && !writes && joins(&c.fresh, &reads[i].only)) {
-                reads[i].only.lanes |= own;
-            } else {
+                (writes ? written : reads)[i].only =
+                    (record){c.fresh.block, c.fresh.stamp, own, {.tag = c.fresh.tag}};
+            } else if (!after_write || writes || !add_reader(&c, &reads[i], own)) {
                 check_word(shared, lane, i * unit, WHOLE_WORD);
                 c.known[0] = shared->known[0], c.known[1] = shared->known[1];
             }
@@ -245,7 +263,7 @@ INLINE void check_cells(check *shared, lane_mask lanes, bool writes, unsigned un
 }
 
 static void check_bytes(check *c, lane_mask lanes) {
-    FOR_LANES(lane, lanes) {
+    FOR_LANES (lane, lanes) {
         const uint64_t start = c->access->offset.lane[lane], end = start + c->access->size;
         for (uint64_t at = start, next; at < end; at = next) {
             const unsigned unit = cell_bytes(c->history, at);
@@ -255,13 +273,15 @@ static void check_bytes(check *c, lane_mask lanes) {
     }
 }
 
-/* Splits the pages that a narrow access touches. Returns the size of all its cells, or 0 if mixed. */
+/* Splits the pages that a narrow access touches. Returns the size of all its cells, or 0 if mixed.
+ */
 static unsigned fit_pages(history *h, const memory_access *a, lane_mask lanes) {
     const bool narrow = a->size % WIDE_BYTES || a->in->order;
     unsigned units = 0;
-    FOR_LANES(lane, lanes) {
+    FOR_LANES (lane, lanes) {
         const uint64_t start = a->offset.lane[lane];
-        for (uint64_t page = start / HISTORY_PAGE_BYTES; page * HISTORY_PAGE_BYTES < start + a->size; page++) {
+        for (uint64_t page = start / HISTORY_PAGE_BYTES;
+             page * HISTORY_PAGE_BYTES < start + a->size; page++) {
             if (narrow && !h->split[page]) history_split(h, page);
             units |= h->split[page] ? WORD_BYTES : WIDE_BYTES;
         }
@@ -280,9 +300,9 @@ static void check_against_host(const check *c, lane_mask lanes) {
         if (earlier->serial < task_horizon || !(earlier->writes || c->writes) ||
             task_precedes(earlier->serial))
             continue;
-        FOR_LANES(lane, lanes)
-        if (overlap(earlier, c->access->offset.lane[lane], c->access->size))
-            report_race_with_host(c->access, lane, earlier);
+        FOR_LANES (lane, lanes)
+            if (overlap(earlier, c->access->offset.lane[lane], c->access->size))
+                report_race_with_host(c->access, lane, earlier);
     }
 }
 
@@ -312,14 +332,17 @@ void check_access(const memory_access *a, lane_mask lanes, record_state state) {
     w->order->touched |= lanes;
     check_against_host(&c, lanes);
     /* For these an ordered write can still be a fault. */
-    const bool wary = (c.bulk || a->in->non_coherent) && (c.history->writes.wide || c.history->writes.words);
+    const bool wary =
+        (c.bulk || a->in->non_coherent) && (c.history->writes.wide || c.history->writes.words);
     const unsigned unit = fit_pages(c.history, a, lanes);
     if (a->in->order || wary || !unit || a->size % unit)
         check_bytes(&c, lanes);
     else if (unit == WIDE_BYTES)
-        c.writes ? check_cells(&c, lanes, true, WIDE_BYTES) : check_cells(&c, lanes, false, WIDE_BYTES);
+        c.writes ? check_cells(&c, lanes, true, WIDE_BYTES)
+                 : check_cells(&c, lanes, false, WIDE_BYTES);
     else
-        c.writes ? check_cells(&c, lanes, true, WORD_BYTES) : check_cells(&c, lanes, false, WORD_BYTES);
+        c.writes ? check_cells(&c, lanes, true, WORD_BYTES)
+                 : check_cells(&c, lanes, false, WORD_BYTES);
 }
 
 void settle_access(const memory_access *a, lane_mask lanes, uint32_t mbarrier) {
@@ -329,11 +352,11 @@ void settle_access(const memory_access *a, lane_mask lanes, uint32_t mbarrier) {
     const uint32_t stamp = signalled ? order_copy_signalled(b, mbarrier) : b->order->now;
     history *h = a->storage->history;
     a->warp->order->touched |= lanes;
-    FOR_LANES(lane, lanes) {
+    FOR_LANES (lane, lanes) {
         const uint64_t start = a->offset.lane[lane];
         for (uint64_t at = start; at < start + a->size; at += cell_bytes(h, at)) {
             cell *c = cell_at(h, plane_of(h, a->kind != ACCESS_READ), at);
-            FOR_RECORDS(r, c) {
+            FOR_RECORDS (r, c) {
                 if (r->state != RECORD_PENDING || r->block != issued.block || r->pc != issued.pc ||
                     r->warp != issued.warp || r->lanes != lane_bit(lane))
                     continue;
@@ -352,8 +375,9 @@ static void check_host_against_kernels(allocation *a, const host_access *access,
     for (uint64_t at = access->offset, next; at < end; at = next) {
         next = MIN(end, (at | (WORD_BYTES - 1)) + 1);
         cell *c = cell_at(h, plane_of(h, written), at);
-        FOR_RECORDS(r, c) {
-            if (!(r->bytes & low_bits(next - at) << at % WORD_BYTES) || task_precedes(r->block)) continue;
+        FOR_RECORDS (r, c) {
+            if (!(r->bytes & low_bits(next - at) << at % WORD_BYTES) || task_precedes(r->block))
+                continue;
             report_host_race(a, access, at, r, written);
             return;
         }

@@ -13,8 +13,9 @@ typedef struct strong_write {
 
 /* What a block's threads have released at a location to each other. */
 typedef struct local_release {
-    vclock *released;
+    vclock *acquired, *stamps; /* see release_now */
     uint64_t chain;
+    bool exclusive; /* some of it was not released to the device */
 } local_release;
 
 struct block_signals {
@@ -31,8 +32,14 @@ static void free_write(void *data) {
     g_free(data);
 }
 
+static void reset_release(local_release *local, uint64_t chain) {
+    vclock_assign(&local->acquired, NULL);
+    vclock_assign(&local->stamps, NULL);
+    *local = (local_release){.chain = chain};
+}
+
 static void free_release(void *data) {
-    vclock_assign(&((local_release *)data)->released, NULL);
+    reset_release(data, 0);
     g_free(data);
 }
 
@@ -73,26 +80,24 @@ static strong_write *write_at(storage *s, uint64_t offset) {
     return write;
 }
 
-static void take_in(const memory_access *a, unsigned lane, memory_scope scope, vclock *released,
-                    uint64_t chain) {
-    if (!released) return;
-    if (order_includes(a->in->order, ORDER_ACQUIRE)) {
+static void take_in(const memory_access *a, unsigned lane, unsigned slot, vclock *released) {
+    if (order_includes(a->in->order, ORDER_ACQUIRE))
         acquire(a->warp, lane_bit(lane), released);
-        return;
-    }
-    /* A later clock of one chain holds the earlier ones, which spares a spin lock the joins. */
-    unacquired *seen = &lane_order_of(a->warp, lane)->seen[scope];
-    const bool replaces = !seen->clock || seen->chain == chain;
-    (replaces ? vclock_assign : vclock_join)(&seen->clock, released);
-    seen->chain = replaces ? chain : 0;
+    else if (released)
+        vclock_join(&lane_order_of(a->warp, lane)->seen[slot], released);
 }
 
 static void observe(const memory_access *a, unsigned lane, strong_write *write) {
     struct block_signals *s = signals_of(a->warp->block);
+    const bool device_wide = a->in->scope == SCOPE_DEVICE;
+    if (device_wide) take_in(a, lane, SEEN_DEVICE, write->released);
     const local_release *local = g_hash_table_lookup(s->releases, write);
-    if (local && local->chain == write->chain)
-        take_in(a, lane, SCOPE_BLOCK, local->released, write->chain);
-    if (a->in->scope == SCOPE_DEVICE) take_in(a, lane, SCOPE_DEVICE, write->released, write->chain);
+    const bool has_it_all =
+        device_wide && order_includes(a->in->order, ORDER_ACQUIRE) && local && !local->exclusive;
+    if (local && local->chain == write->chain && !has_it_all) {
+        take_in(a, lane, SEEN_BLOCK, local->acquired);
+        take_in(a, lane, SEEN_BLOCK_STAMPS, local->stamps);
+    }
     if (!write->fenced_at && a->space == SPACE_GLOBAL) g_hash_table_add(s->unfenced, write);
 }
 
@@ -134,19 +139,26 @@ void signal_read(const memory_access *a, unsigned lane) {
 
 static void leave_releases(const memory_access *a, unsigned lane, strong_write *write) {
     warp *w = a->warp;
-    vclock *own = NULL;
-    if (order_includes(a->in->order, ORDER_RELEASE)) release_now(w, lane_bit(lane), &own);
-    if (a->in->scope == SCOPE_DEVICE && a->space == SPACE_GLOBAL)
-        vclock_join(&write->released, own ? own : released_by_fence(w, lane, SCOPE_DEVICE));
-    if (!own) vclock_assign(&own, released_by_fence(w, lane, SCOPE_BLOCK));
-    if (!own) return;
+    const bool releases = order_includes(a->in->order, ORDER_RELEASE);
+    const moment *narrow = latest_fence(w, lane, SCOPE_BLOCK),
+                 *wide = latest_fence(w, lane, SCOPE_DEVICE);
+    if (!releases && !narrow) return;
 
-    GHashTable *releases = signals_of(w->block)->releases;
-    local_release *local = g_hash_table_lookup(releases, write);
-    if (!local) g_hash_table_insert(releases, write, local = g_new0(local_release, 1));
-    (local->chain == write->chain ? vclock_join : vclock_assign)(&local->released, own);
-    local->chain = write->chain;
-    vclock_assign(&own, NULL);
+    GHashTable *locals = signals_of(w->block)->releases;
+    local_release *local = g_hash_table_lookup(locals, write);
+    if (!local) g_hash_table_insert(locals, write, local = g_new0(local_release, 1));
+    if (local->chain != write->chain) reset_release(local, write->chain);
+    const bool device_wide = a->in->scope == SCOPE_DEVICE;
+    if (releases) {
+        if (device_wide) release_now(w, lane_bit(lane), &write->released, &write->released);
+        release_now(w, lane_bit(lane), &local->acquired, &local->stamps);
+    } else {
+        if (device_wide) release_fence(w, lane, wide, &write->released, &write->released);
+        release_fence(w, lane, narrow, &local->acquired, &local->stamps);
+    }
+    local->exclusive |=
+        !device_wide || (!releases && (!wide || wide->own_stamp != narrow->own_stamp));
+    vclock_mark(write->released, write->chain);
 }
 
 void signal_write(const memory_access *a, unsigned lane) {

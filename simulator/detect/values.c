@@ -55,8 +55,8 @@ void values_begin_block(block *b) {
             w->undefined->values = g_malloc_n(p->register_count, sizeof *w->undefined->values);
         }
         memset(w->undefined->lanes, 0, p->register_count * sizeof(lane_mask));
-        FOR_LANES(lane, w->live)
-        detect_enter(w, lane, program_kernel(p), (uint64_t)lane * b->launch->local_stride);
+        FOR_LANES (lane, w->live)
+            detect_enter(w, lane, program_kernel(p), (uint64_t)lane * b->launch->local_stride);
     }
 }
 
@@ -78,7 +78,7 @@ void detect_use(warp *w, const instruction *in, operand o, lane_mask lanes, valu
         [USE_ADDRESS] = "goes into an address",
         [USE_MASK] = "goes into a warp mask",
     };
-    FOR_LANES(lane, lanes & undefined_lanes(w, o)) {
+    FOR_LANES (lane, lanes & undefined_lanes(w, o)) {
         const undefined_value value = register_state(w, o, lane);
         /* Library scans run the user's operator, branches and all, on spare lanes that they never
          * set. */
@@ -96,7 +96,7 @@ static void find_affected_bits(warp *w, const instruction *in, lane_mask lanes, 
     row extremes[2][COMPUTE_SOURCES], usual, changed;
     for (unsigned i = 0; i < COMPUTE_SOURCES; i++) {
         extremes[0][i] = extremes[1][i] = *source_row(w, in->src[i]);
-        FOR_LANES(l, lanes & undefined_lanes(w, in->src[i])) {
+        FOR_LANES (l, lanes & undefined_lanes(w, in->src[i])) {
             const uint64_t bits = register_state(w, in->src[i], l).bits;
             extremes[0][i].lane[l] &= ~bits;
             extremes[1][i].lane[l] |= bits;
@@ -112,7 +112,7 @@ static void find_affected_bits(warp *w, const instruction *in, lane_mask lanes, 
             s[i] = &extremes[!others][i];
             in->compute(in, &changed, s[0], s[1], s[2], s[3]);
             s[i] = &extremes[others][i];
-            FOR_ALL_LANES(l) affected->lane[l] |= usual.lane[l] ^ changed.lane[l];
+            FOR_ALL_LANES (l) affected->lane[l] |= usual.lane[l] ^ changed.lane[l];
         }
     }
 }
@@ -120,7 +120,7 @@ static void find_affected_bits(warp *w, const instruction *in, lane_mask lanes, 
 __attribute__((noinline)) static void propagate(warp *w, const instruction *in, lane_mask lanes) {
     row affected;
     if (in->moves_bits) find_affected_bits(w, in, lanes, &affected);
-    FOR_LANES(l, lanes) {
+    FOR_LANES (l, lanes) {
         undefined_value result = {0};
         for (unsigned i = 0; i < COMPUTE_SOURCES; i++) {
             const undefined_value source = register_state(w, in->src[i], l);
@@ -169,7 +169,7 @@ static undefined_value after_combining(const instruction *in, const team_values 
 
 static bool reads_absent_lane(const row *members, const row *sources, lane_mask lanes) {
     uint64_t absent = 0;
-    FOR_LANES(l, lanes) absent |= ~(members->lane[l] & lanes) >> sources->lane[l];
+    FOR_LANES (l, lanes) absent |= ~(members->lane[l] & lanes) >> sources->lane[l];
     return absent & 1;
 }
 
@@ -183,7 +183,7 @@ void values_collective(warp *w, const group *parts, unsigned count, const row *m
         const operand *src = group_at(w, g)->src;
         team.lanes |= g->lanes;
         tainted |= (g->lanes & undefined_lanes(w, src[1])) != 0;
-        FOR_LANES(l, g->lanes & undefined_lanes(w, src[0])) {
+        FOR_LANES (l, g->lanes & undefined_lanes(w, src[0])) {
             team.values[l] = register_state(w, src[0], l);
             if (team.values[l].bits) team.undefined |= lane_bit(l);
         }
@@ -195,7 +195,7 @@ void values_collective(warp *w, const group *parts, unsigned count, const row *m
     for (const group *g = parts; g < parts + count; g++) {
         const instruction *in = group_at(w, g);
         if (!tainted) detect_results_defined(w, in, g->lanes);
-        FOR_LANES(l, tainted ? g->lanes : 0) {
+        FOR_LANES (l, tainted ? g->lanes : 0) {
             const undefined_value result =
                 shuffles
                     ? after_shuffle(w, in, l, &team, members->lane[l], shuffle_sources->lane[l])

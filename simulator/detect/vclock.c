@@ -9,6 +9,8 @@ struct vclock {
     uint64_t path;
     vclock *side[2];
     uint32_t references, stamp;
+    uint64_t born;
+    uint64_t series, edition; /* see vclock_mark */
 };
 
 static uint64_t split_bit(const vclock *c) {
@@ -19,8 +21,9 @@ static bool spans(const vclock *c, uint64_t path) {
     return (path ^ c->path) >> 1 < split_bit(c);
 }
 
-/* Counts the nodes freed. Until it moves on, an address stands for one clock. */
+/* Counts the nodes freed or changed. Until it moves on, an address stands for one clock. */
 static uint64_t generation = 1;
+static uint64_t births;
 
 /* The words of one access ask the same few questions again and again. */
 uint32_t vclock_get(const vclock *c, uint64_t key) {
@@ -30,7 +33,8 @@ uint32_t vclock_get(const vclock *c, uint64_t key) {
         uint32_t stamp;
     } answers[256];
     struct answer *answer = &answers[(key + (uintptr_t)c) * 0x9e3779b97f4a7c15ULL >> 56];
-    if (answer->clock == c && answer->key == key && answer->generation == generation) return answer->stamp;
+    if (answer->clock == c && answer->key == key && answer->generation == generation)
+        return answer->stamp;
     *answer = (struct answer){c, key, generation, 0};
     const uint64_t path = key << 1 | 1;
     while (c && c->side[0] && spans(c, path)) c = c->side[path > c->path];
@@ -56,7 +60,7 @@ void vclock_assign(vclock **variable, vclock *value) {
 /* Nothing refers to a new node yet; its parent or a variable soon will. */
 static vclock *branch(uint64_t path, vclock *left, vclock *right) {
     vclock *c = g_new(vclock, 1);
-    *c = (vclock){.path = path, .side = {left, right}};
+    *c = (vclock){.path = path, .side = {left, right}, .born = ++births};
     left->references++;
     right->references++;
     return c;
@@ -66,11 +70,10 @@ static bool has_sides(const vclock *c, const vclock *left, const vclock *right) 
     return c->side[0] == left && c->side[1] == right;
 }
 
-/* Of two equal nodes it keeps the same one whichever comes first, so that clocks grow alike. */
+/* Of two equal nodes it keeps the older, so that clocks grow alike. */
 static vclock *merge(vclock *a, vclock *b) {
     if (a == b) return a;
-    const bool swap =
-        a->path == b->path ? (uintptr_t)a > (uintptr_t)b : split_bit(a) < split_bit(b);
+    const bool swap = a->path == b->path ? a->born > b->born : split_bit(a) < split_bit(b);
     vclock *const wide = swap ? b : a, *const other = swap ? a : b;
     if (!spans(wide, other->path)) {
         const uint64_t bit = 1ULL << (63 - __builtin_clzll(a->path ^ b->path));
@@ -93,13 +96,32 @@ static vclock *merge(vclock *a, vclock *b) {
 }
 
 void vclock_join(vclock **variable, vclock *other) {
-    if (other) vclock_assign(variable, *variable ? merge(*variable, other) : other);
+    vclock *own = *variable;
+    if (!other) return;
+    if (own && own->series && own->series == other->series)
+        vclock_assign(variable, own->edition > other->edition ? own : other);
+    else
+        vclock_assign(variable, own ? merge(own, other) : other);
 }
 
 void vclock_raise(vclock **variable, uint64_t key, uint32_t stamp) {
     if (vclock_get(*variable, key) >= stamp) return;
+    const uint64_t path = key << 1 | 1;
+    /* Nodes that no other clock shares can change in place. */
+    generation++;
+    for (vclock *c; (c = *variable) && c->references == 1 && c->side[0] && spans(c, path);) {
+        c->series = 0;
+        variable = &c->side[path > c->path];
+    }
     vclock *leaf = g_new(vclock, 1);
-    *leaf = (vclock){.path = key << 1 | 1, .references = 1, .stamp = stamp};
+    *leaf = (vclock){.path = path, .references = 1, .stamp = stamp, .born = ++births};
     vclock_join(variable, leaf);
     release(leaf);
+}
+
+void vclock_mark(vclock *c, uint64_t series) {
+    static uint64_t editions;
+    if (!c) return;
+    c->series = series;
+    c->edition = ++editions;
 }

@@ -14,3 +14,7 @@ uint32_t vclock_get(const vclock *, uint64_t key);
 void vclock_assign(vclock **, vclock *value);
 void vclock_join(vclock **, vclock *other);
 void vclock_raise(vclock **, uint64_t key, uint32_t stamp);
+
+/* Says that the clock holds all those marked before with the same series, which is not 0. Two of
+ * one series join in one step: a grid barrier would otherwise cost every block a pass over all. */
+void vclock_mark(vclock *, uint64_t series);

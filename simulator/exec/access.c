@@ -11,15 +11,15 @@ INLINE uint64_t read_bytes(const uint8_t *from, unsigned size) {
 
 INLINE void gather(row *out, const uint8_t *bytes, const memory_access *a, unsigned size) {
     if (a->lanes == ALL_LANES)
-        FOR_ALL_LANES(l) out->lane[l] = read_bytes(bytes + a->offset.lane[l], size);
+        FOR_ALL_LANES (l) out->lane[l] = read_bytes(bytes + a->offset.lane[l], size);
     else
-        FOR_LANES(l, a->lanes) out->lane[l] = read_bytes(bytes + a->offset.lane[l], size);
+        FOR_LANES (l, a->lanes) out->lane[l] = read_bytes(bytes + a->offset.lane[l], size);
 }
 
 /* Returns the bits that changed. */
 INLINE uint64_t scatter(uint8_t *bytes, const row *values, const memory_access *a, unsigned size) {
     uint64_t changed = 0;
-    FOR_LANES(l, a->lanes) {
+    FOR_LANES (l, a->lanes) {
         uint8_t *at = bytes + a->offset.lane[l];
         const uint64_t value = values->lane[l];
         changed |= read_bytes(at, size) ^ value;
@@ -42,7 +42,7 @@ static void load_element(const memory_access *a, unsigned element) {
     }
     const type_info type = type_infos[in->type];
     if (type.sign && in->dst[element].bits > type.bits)
-        FOR_LANES(l, a->lanes) out->lane[l] = extend(type, out->lane[l]);
+        FOR_LANES (l, a->lanes) out->lane[l] = extend(type, out->lane[l]);
 }
 
 static bool store_element(const memory_access *a, unsigned element) {
@@ -88,7 +88,7 @@ void run_load_parameter(warp *w, const instruction *in, lane_mask lanes) {
         if (lanes == w->live)
             fill_row(out, value);
         else
-            FOR_LANES(l, lanes) out->lane[l] = value;
+            FOR_LANES (l, lanes) out->lane[l] = value;
     }
     if (w->undefined) detect_results_defined(w, in, lanes);
 }
@@ -169,6 +169,6 @@ void run_atomic(warp *w, const instruction *in, lane_mask lanes) {
         lanes = resolve_access(&a, &addresses, lanes);
         zero_rejected(&a);
         count_access(&a);
-        FOR_LANES(l, a.lanes)(in->width == 1 ? update_lane : update_wide_lane)(&a, l);
+        FOR_LANES (l, a.lanes) (in->width == 1 ? update_lane : update_wide_lane)(&a, l);
     }
 }

@@ -10,7 +10,7 @@ typedef struct region {
 
 VECTORISED static void add_offset(row *out, const row *base, uint64_t offset, uint64_t mask,
                                   uint64_t window) {
-    FOR_ALL_LANES(l) out->lane[l] = ((base->lane[l] + offset) & mask) | window;
+    FOR_ALL_LANES (l) out->lane[l] = ((base->lane[l] + offset) & mask) | window;
 }
 
 void compute_addresses(warp *w, const instruction *in, lane_mask lanes, row *addresses) {
@@ -72,7 +72,7 @@ VECTORISED static lane_mask place_lanes(memory_access *a, const row *addresses, 
     const uint64_t last = r.size - a->size, misalignment = a->alignment - 1;
     const uint64_t stride = a->space == SPACE_LOCAL ? launch_of(a->warp)->local_stride : 0;
     uint64_t inside = 0;
-    FOR_ALL_LANES(l) {
+    FOR_ALL_LANES (l) {
         const uint64_t offset = addresses->lane[l] - r.base;
         inside |= (uint64_t)((offset <= last) & !(addresses->lane[l] & misalignment)) << l;
         a->offset.lane[l] = offset + r.offset + l * stride;
@@ -98,11 +98,11 @@ static unsigned bank_conflicts(const row *offset, lane_mask lanes, unsigned unit
     const unsigned last_bank = (SHARED_BANKS * 4 >> unit_shift) - 1;
     lane_mask users[SHARED_BANKS] = {0}; /* one lane for each distinct word */
     unsigned passes = 1;
-    FOR_LANES(l, lanes) {
+    FOR_LANES (l, lanes) {
         const uint64_t unit = offset->lane[l] >> unit_shift;
         lane_mask *bank = &users[unit & last_bank];
         bool shared = false;
-        FOR_LANES(other, *bank) shared |= offset->lane[other] >> unit_shift == unit;
+        FOR_LANES (other, *bank) shared |= offset->lane[other] >> unit_shift == unit;
         if (shared) continue;
         if (*bank) passes = MAX(passes, count_lanes(*bank) + 1);
         *bank |= lane_bit(l);
@@ -116,7 +116,7 @@ VECTORISED static unsigned count_bank_conflicts(const memory_access *a) {
     const uint64_t together = SHARED_BANKS * 4 >> unit_shift;
     uint64_t places = 0, differences = 0;
     const uint64_t lanes = a->lanes, first = a->offset.lane[first_lane(a->lanes)];
-    FOR_ALL_LANES(l) {
+    FOR_ALL_LANES (l) {
         const uint64_t used = lanes >> l & 1,
                        bank = a->offset.lane[l] >> unit_shift & (together - 1);
         places |= used << ((l & -together) | bank);

@@ -31,7 +31,7 @@ static void move_bytes(transfer *t, lane_mask lanes, uint32_t mbarrier) {
     lanes &= t->unread;
     t->unread &= ~lanes;
     if (!lanes) return;
-    FOR_LANES(l, lanes) {
+    FOR_LANES (l, lanes) {
         uint8_t *to = t->to.storage->bytes + t->to.offset.lane[l];
         if (t->from.size)
             memmove(to, t->from.storage->bytes + t->from.offset.lane[l], t->from.size);
@@ -115,8 +115,8 @@ static void issue(warp *w, const instruction *in, lane_mask lanes) {
         if (!bulk && ((size != 4 && size != 8 && size != 16) || read > size))
             cannot_simulate(w, in, "cp.async copies 4, 8 or 16 bytes, and reads no more than that");
         lane_mask same = lane_bit(lane);
-        FOR_LANES(l, bulk ? 0 : lanes)
-        same |= (lane_mask)((uint32_t)lane_value(w, in->src[3], l) == read) << l;
+        FOR_LANES (l, bulk ? 0 : lanes)
+            same |= (lane_mask)((uint32_t)lane_value(w, in->src[3], l) == read) << l;
         transfer t = {
             .to = {w, in, ACCESS_WRITE, size, .alignment = alignment},
             .from = {w, in, ACCESS_READ, read, .alignment = alignment},
@@ -136,8 +136,8 @@ static void wait_for(warp *w, async_mode mode, lane_mask lanes, int64_t left, ui
         next = link->next;
         transfer *t = link->data;
         lane_mask due = 0;
-        FOR_LANES(l, is_bulk(t) == bulk ? lanes & t->to.lanes : 0)
-        due |= (lane_mask)(own->commits[bulk][l] - t->group[l] > left) << l;
+        FOR_LANES (l, is_bulk(t) == bulk ? lanes & t->to.lanes : 0)
+            due |= (lane_mask)(own->commits[bulk][l] - t->group[l] > left) << l;
         if (mode == ASYNC_BULK_WAIT_READ)
             move_bytes(t, due, mbarrier);
         else
@@ -151,7 +151,7 @@ static void wait_for(warp *w, async_mode mode, lane_mask lanes, int64_t left, ui
 static void arrive_when_done(warp *w, const instruction *in, lane_mask lanes) {
     row addresses;
     compute_addresses(w, in, lanes, &addresses);
-    FOR_LANES(l, lanes) {
+    FOR_LANES (l, lanes) {
         const uint32_t mbarrier = find_mbarrier(w, in, l, addresses.lane[l]);
         wait_for(w, ASYNC_WAIT, lane_bit(l), -1, mbarrier);
         if (in->mode == ASYNC_ARRIVE_NOINC) update_mbarrier(w->block, mbarrier, 1, 0);
@@ -163,7 +163,7 @@ void run_async(warp *w, const instruction *in, lane_mask lanes) {
     switch (in->mode) {
     case ASYNC_COMMIT:
     case ASYNC_BULK_COMMIT:
-        FOR_LANES(l, lanes) transfers_of(w)->commits[in->mode == ASYNC_BULK_COMMIT][l]++;
+        FOR_LANES (l, lanes) transfers_of(w)->commits[in->mode == ASYNC_BULK_COMMIT][l]++;
         break;
     case ASYNC_WAIT:
     case ASYNC_BULK_WAIT:

@@ -21,7 +21,7 @@ static void leave_barrier(warp *w, const barrier *bar) {
         const instruction *in = group_at(w, g);
         add_group(w, (group){.pc = g->pc + 1, .lanes = g->lanes});
         if (!in->dst[0].is_register) continue;
-        FOR_LANES(l, g->lanes) result_row(w, in->dst[0])->lane[l] = reduction(bar, in->mode);
+        FOR_LANES (l, g->lanes) result_row(w, in->dst[0])->lane[l] = reduction(bar, in->mode);
         if (w->undefined) detect_results_defined(w, in, g->lanes);
     }
     wake_warp(w);
@@ -33,7 +33,7 @@ static void complete_barrier(block *b, unsigned number) {
                                        : !(b->live_warps & ~bar->arrived);
     if (!bar->arrived || !complete) return;
     if (b->order) detect_barrier_complete(b, number, bar->waiting);
-    FOR_LANES(index, bar->waiting) leave_barrier(&b->warps[index], bar);
+    FOR_LANES (index, bar->waiting) leave_barrier(&b->warps[index], bar);
     *bar = (barrier){0};
 }
 

@@ -86,7 +86,7 @@ static void enter(warp *w, uint32_t pc, const call_site *call, unsigned lane) {
 }
 
 void run_return(warp *w, lane_mask lanes) {
-    FOR_LANES(lane, lanes) {
+    FOR_LANES (lane, lanes) {
         frame *f = top_frame(w, lane);
         copy_spans(w, local_offset(w, lane, f->outer), f->call->results, local_offset(w, lane, f),
                    f->callee->results);
@@ -143,17 +143,17 @@ void run_call(warp *w, uint32_t pc, lane_mask lanes) {
     const call_site *call = l->config.program->calls->pdata[in->target];
     switch (call->kind) {
     case CALL_ASSERT:
-        FOR_LANES(lane, lanes) print_assertion(w, call, lane);
+        FOR_LANES (lane, lanes) print_assertion(w, call, lane);
         abort_launch(l, LAUNCH_ASSERTED);
     case CALL_PRINTF:
     case CALL_MALLOC:
     case CALL_FREE:
-        FOR_LANES(lane, lanes) call_system(w, in, call, lane);
+        FOR_LANES (lane, lanes) call_system(w, in, call, lane);
         add_group(w, (group){.pc = pc + 1, .lanes = lanes});
         break;
     default:
         if (w->undefined) detect_use(w, in, in->src[0], lanes, USE_ADDRESS);
-        FOR_LANES(lane, lanes) enter(w, pc, call, lane);
+        FOR_LANES (lane, lanes) enter(w, pc, call, lane);
     }
 }
 

@@ -14,7 +14,7 @@ typedef struct results {
 } results;
 
 INLINE void shuffle(collective_mode mode, operands o, lane_mask lanes, results *out) {
-    FOR_ALL_LANES(l) {
+    FOR_ALL_LANES (l) {
         const int64_t lane = (int64_t)l, b = (int64_t)(o.b->lane[l] & 31);
         const int64_t segment = (int64_t)(o.c->lane[l] >> 8 & 31), start = lane & segment;
         const int64_t limit = start | ((int64_t)o.c->lane[l] & 31 & ~segment);
@@ -26,8 +26,8 @@ INLINE void shuffle(collective_mode mode, operands o, lane_mask lanes, results *
         out->flag.lane[l] = valid;
         out->source.lane[l] = valid ? source : lane;
     }
-    FOR_ALL_LANES(l) out->value.lane[l] = o.value->lane[out->source.lane[l]];
-    FOR_ALL_LANES(l) {
+    FOR_ALL_LANES (l) out->value.lane[l] = o.value->lane[out->source.lane[l]];
+    FOR_ALL_LANES (l) {
         const uint64_t present = (o.members->lane[l] & lanes) >> out->source.lane[l] & 1;
         out->value.lane[l] = present ? out->value.lane[l] : GARBAGE_BYTE * 0x01010101ULL;
     }
@@ -35,7 +35,7 @@ INLINE void shuffle(collective_mode mode, operands o, lane_mask lanes, results *
 
 INLINE void vote(collective_mode mode, operands o, lane_mask lanes, results *out) {
     const uint64_t ayes = true_lanes(o.value);
-    FOR_ALL_LANES(l) {
+    FOR_ALL_LANES (l) {
         const uint64_t members = o.members->lane[l] & lanes, ballot = ayes & members;
         out->value.lane[l] = mode == VOTE_ALL   ? ballot == members
                              : mode == VOTE_ANY ? ballot != 0
@@ -50,8 +50,8 @@ static void match(const instruction *in, operands o, lane_mask lanes, results *o
         const unsigned lane = first_lane(rest);
         const lane_mask members = (o.members->lane[lane] & lanes) | lane_bit(lane);
         lane_mask same = 0;
-        FOR_LANES(l, members) same |= !((o.value->lane[l] ^ o.value->lane[lane]) & width) << l;
-        FOR_LANES(l, same) {
+        FOR_LANES (l, members) same |= !((o.value->lane[l] ^ o.value->lane[lane]) & width) << l;
+        FOR_LANES (l, same) {
             out->flag.lane[l] = same == members;
             out->value.lane[l] = in->mode == MATCH_ANY || same == members ? same : 0;
         }
@@ -64,9 +64,9 @@ static void reduce_or_elect(const instruction *in, operands o, lane_mask lanes, 
         const unsigned leader = first_lane(rest);
         const lane_mask members = (o.members->lane[leader] & rest) | lane_bit(leader);
         uint64_t total = in->mode == WARP_ELECT ? leader : o.value->lane[leader];
-        FOR_LANES(l, in->mode == WARP_ELECT ? 0 : members & ~lane_bit(leader))
-        total = atomic_result(in->mode - WARP_REDUCE, in->type, total, o.value->lane[l], 0);
-        FOR_LANES(l, members) out->value.lane[l] = total, out->flag.lane[l] = l == leader;
+        FOR_LANES (l, in->mode == WARP_ELECT ? 0 : members & ~lane_bit(leader))
+            total = atomic_result(in->mode - WARP_REDUCE, in->type, total, o.value->lane[l], 0);
+        FOR_LANES (l, members) out->value.lane[l] = total, out->flag.lane[l] = l == leader;
         rest &= ~members;
     }
 }
@@ -121,7 +121,7 @@ VECTORISED static void run_collective(warp *w, const group *parts, unsigned coun
 
 VECTORISED static lane_mask lanes_naming(const row *members, lane_mask mask) {
     uint64_t lanes = 0;
-    FOR_ALL_LANES(l) lanes |= (uint64_t)((members->lane[l] & ALL_LANES) == mask) << l;
+    FOR_ALL_LANES (l) lanes |= (uint64_t)((members->lane[l] & ALL_LANES) == mask) << l;
     return lanes;
 }
 

@@ -33,12 +33,14 @@ void report_out_of_bounds(const memory_access *a, unsigned lane, uint64_t addres
             FINDING_OUT_OF_BOUNDS,
             {access_witness(a, lane)},
             at,
-            .advice = !at.buffer ? "A kernel can use only memory from the CUDA runtime; check the pointer "
-                         "and the index."
-            : at.freed ? "Free the buffer only after its last use."
-            : g_str_has_prefix(at.space, "dynamic")
-                ? "Check the index, and the shared memory size that the launch asks for."
-                : "Check the index against the buffer's size, above all in the last, partial tile.",
+            .advice = !at.buffer
+                          ? "A kernel can use only memory from the CUDA runtime; check the pointer "
+                            "and the index."
+                      : at.freed ? "Free the buffer only after its last use."
+                      : g_str_has_prefix(at.space, "dynamic")
+                          ? "Check the index, and the shared memory size that the launch asks for."
+                          : "Check the index against the buffer's size, above all in the last, "
+                            "partial tile.",
         };
         finding_report(&f, "%s of %u bytes %s", access_name(a->kind), a->size, where);
     }

@@ -36,7 +36,7 @@ void device_free(warp *w, const instruction *in, unsigned lane, uint64_t address
         FINDING_OUT_OF_BOUNDS,
         {thread_witness(w->block, thread_of(w, lane), in, "free")},
         place_of_address(l, address),
-        "Free each pointer from malloc exactly once, and no other pointer.",
+        .advice = "Free each pointer from malloc exactly once, and no other pointer.",
     };
     if (!finding_repeats(FINDING_OUT_OF_BOUNDS, in, NULL))
         finding_report(&f, "free of a pointer that %s",

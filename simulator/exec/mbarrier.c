@@ -75,7 +75,7 @@ static uint64_t run_for_lanes(warp *w, const instruction *in, lane_mask lanes, u
 static lane_mask alike(warp *w, const instruction *in, lane_mask lanes, const row *addresses) {
     const unsigned lane = first_lane(lanes);
     lane_mask same = 0;
-    FOR_LANES(l, lanes) {
+    FOR_LANES (l, lanes) {
         if (addresses->lane[l] == addresses->lane[lane] &&
             lane_value(w, in->src[1], l) == lane_value(w, in->src[1], lane) &&
             lane_value(w, in->src[2], l) == lane_value(w, in->src[2], lane))
@@ -94,7 +94,7 @@ void run_mbarrier(warp *w, const instruction *in, lane_mask lanes) {
     compute_addresses(w, in, lanes, &addresses);
     if (in->mode >= MBARRIER_TEST) {
         /* Waiting for another phase is not the same wait. */
-        FOR_ALL_LANES(l) {
+        FOR_ALL_LANES (l) {
             const mbarrier asked = {.bits = lane_value(w, in->src[1], l)};
             keys.lane[l] =
                 addresses.lane[l] | (in->mode == MBARRIER_TEST ? asked.phase : asked.bits & 1);
@@ -104,7 +104,8 @@ void run_mbarrier(warp *w, const instruction *in, lane_mask lanes) {
     for (lane_mask rest = lanes; rest;) {
         const lane_mask same = alike(w, in, rest, &addresses);
         const uint64_t result = run_for_lanes(w, in, same, addresses.lane[first_lane(same)]);
-        FOR_LANES(l, in->dst[0].is_register ? same : 0) result_row(w, in->dst[0])->lane[l] = result;
+        FOR_LANES (l, in->dst[0].is_register ? same : 0)
+            result_row(w, in->dst[0])->lane[l] = result;
         rest &= ~same;
     }
     if (w->undefined) detect_results_defined(w, in, lanes);

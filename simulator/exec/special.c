@@ -38,18 +38,19 @@ VECTORISED static void special_row(warp *w, special_register which, lane_mask ac
     const launch *l = launch_of(w);
     if (which == SPECIAL_TID && l->config.block.x == l->threads) {
         const uint64_t first = thread_of(w, 0);
-        FOR_ALL_LANES(i) out->lane[i] = first + i;
+        FOR_ALL_LANES (i) out->lane[i] = first + i;
     } else if (which < SPECIAL_NTID) {
-        FOR_LANES(i, active)
-        out->lane[i] = component(extent_position(l->config.block, thread_of(w, i)), which);
+        FOR_LANES (i, active)
+            out->lane[i] = component(extent_position(l->config.block, thread_of(w, i)), which);
     } else if (which == SPECIAL_LANEID) {
-        FOR_ALL_LANES(i) out->lane[i] = i;
+        FOR_ALL_LANES (i) out->lane[i] = i;
     } else if (which >= SPECIAL_LANEMASK_EQ && which <= SPECIAL_LANEMASK_GE) {
         const bool below = which == SPECIAL_LANEMASK_LT || which == SPECIAL_LANEMASK_LE;
         const bool self = which != SPECIAL_LANEMASK_LT && which != SPECIAL_LANEMASK_GT;
         const bool above = which >= SPECIAL_LANEMASK_GT;
-        FOR_ALL_LANES(i)
-        out->lane[i] = (below ? (1U << i) - 1 : 0) | (self ? 1U << i : 0) | (above ? ~1U << i : 0);
+        FOR_ALL_LANES (i)
+            out->lane[i] =
+                (below ? (1U << i) - 1 : 0) | (self ? 1U << i : 0) | (above ? ~1U << i : 0);
     } else {
         fill_row(out, uniform_value(w, which, active));
     }

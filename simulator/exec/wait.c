@@ -25,7 +25,8 @@ INLINE uint32_t short_key(uint64_t key) {
 static bool repeats(const watched_read *earlier, const instruction *in, lane_mask lanes,
                     const row *keys) {
     if (lanes & ~earlier->lanes || !same_read(earlier->in, in)) return false;
-    FOR_LANES(l, lanes) if (earlier->key[l] != short_key(keys->lane[l])) return false;
+    FOR_LANES (l, lanes)
+        if (earlier->key[l] != short_key(keys->lane[l])) return false;
     return true;
 }
 
@@ -47,13 +48,13 @@ void watch_read(warp *w, const instruction *in, lane_mask lanes, const row *keys
     read->in = in;
     read->lanes = lanes;
     read->before = w->work;
-    FOR_ALL_LANES(l) read->key[l] = short_key(keys->lane[l]);
+    FOR_ALL_LANES (l) read->key[l] = short_key(keys->lane[l]);
 }
 
 static uint64_t fingerprint(const warp *w) {
     const launch *l = launch_of(w);
     uint64_t hash = w->watch.reads_clock ? session.nanoseconds : 0;
-    FOR_LANES(lane, w->live) {
+    FOR_LANES (lane, w->live) {
         for (uint32_t i = 0; i < l->config.program->register_count; i++)
             hash = scramble(hash + w->registers[i].lane[lane]);
         const uint8_t *local = w->local.bytes + (size_t)lane * l->local_stride;

@@ -69,7 +69,7 @@ uint64_t atomic_result(atomic_mode, ptx_type, uint64_t old, uint64_t b, uint64_t
                      const row *rd) {                                                              \
         G_GNUC_UNUSED const type_info type = type_infos[in->type];                                 \
         G_GNUC_UNUSED const type_info source_type = type_infos[in->source_type];                   \
-        FOR_ALL_LANES(l) {                                                                         \
+        FOR_ALL_LANES (l) {                                                                        \
             G_GNUC_UNUSED const uint64_t a = ra->lane[l], b = rb->lane[l];                         \
             G_GNUC_UNUSED const uint64_t c = rc->lane[l], d = rd->lane[l];                         \
             out->lane[l] = (__VA_ARGS__);                                                          \

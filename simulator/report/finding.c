@@ -65,7 +65,8 @@ bool finding_repeats(finding_kind kind, const instruction *first, const instruct
     return finding_repeats_within(0, kind, first, second);
 }
 
-bool finding_repeats_within(unsigned reach, finding_kind kind, const instruction *first, const instruction *second) {
+bool finding_repeats_within(unsigned reach, finding_kind kind, const instruction *first,
+                            const instruction *second) {
     create_tables();
     const sighting seen = {kind, first, second};
     entry *e = g_hash_table_lookup(by_sighting, &seen);

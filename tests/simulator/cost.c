@@ -15,7 +15,11 @@ static void *filled(size_t size, int value) {
 }
 
 static double seconds_for(const sb_variant *variant, uint64_t count) {
-    sb_call call = {.struct_size = sizeof call, .type = SB_U32, .op = SB_SUM, .mode = SB_INCLUSIVE, .count = count};
+    sb_call call = {.struct_size = sizeof call,
+                    .type = SB_U32,
+                    .op = SB_SUM,
+                    .mode = SB_INCLUSIVE,
+                    .count = count};
     call.in = filled(count * sizeof(uint32_t), 1);
     call.out = filled(count * sizeof(uint32_t), 0);
     call.workspace_bytes = variant->workspace_bytes ? variant->workspace_bytes(&call) : 0;
@@ -40,6 +44,7 @@ int main(int argc, char **argv) {
     const double seconds = seconds_for(variant_at(0), count);
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("%.3f s, %.1f M elements/s, %ld MiB\n", seconds, (double)count / seconds / 1e6, usage.ru_maxrss >> 10);
+    printf("%.3f s, %.1f M elements/s, %ld MiB\n", seconds, (double)count / seconds / 1e6,
+           usage.ru_maxrss >> 10);
     return 0;
 }

@@ -8,7 +8,8 @@ static void counts_bytes_and_instructions(void **state G_GNUC_UNUSED) {
                                      "mul.wide.u32 %rd0, %thread, 16; add.u64 %rd0, %rd0, %buffer;"
                                      "ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%rd0];"
                                      "setp.lt.u32 %p0, %thread, 10; @%p0 st.global.u16 [%rd0], 1;"
-                                     "atom.add.u64 %rd1, [%rd0+8], 1; ret;")->counters;
+                                     "atom.add.u64 %rd1, [%rd0+8], 1; ret;")
+                                 ->counters;
     assert_int_equal(c.launches, 1);
     assert_int_equal(c.global_bytes_read, 40 * (16 + 8));
     assert_int_equal(c.global_bytes_written, 10 * 2 + 40 * 8);
@@ -27,8 +28,9 @@ static void diverged_lanes_meet_again(void **state G_GNUC_UNUSED) {
 }
 
 static uint64_t conflicts(const char *store, unsigned stride, unsigned lanes_per_address) {
-    const char *body = format("div.u32 %%r0, %%thread, %u; mov.u32 %%r1, tile; mad.lo.u32 %%r0, %%r0, %u, %%r1; %s;",
-                              lanes_per_address, stride, store);
+    const char *body = format(
+        "div.u32 %%r0, %%thread, %u; mov.u32 %%r1, tile; mad.lo.u32 %%r0, %%r0, %u, %%r1; %s;",
+        lanes_per_address, stride, store);
     return run_ptx(1, 32, 1, body)->counters.bank_conflicts;
 }
 
@@ -52,24 +54,28 @@ static void counts_bank_conflicts_as_the_hardware_does(void **state G_GNUC_UNUSE
 /* Each block but the last waits for the next, so how long depends on the seed. */
 static void waiting_counts_only_as_polls(void **state G_GNUC_UNUSED) {
     enum { BLOCKS = 60 };
-    const char *chain = "mul.wide.u32 %rd0, %block, 4; add.u64 %rd0, %rd0, %buffer;"
-                        "setp.eq.u32 %p0, %block, 59; @%p0 bra done;"
-                        "again: ld.acquire.gpu.u32 %r0, [%rd0+4]; setp.eq.u32 %p0, %r0, 0; @%p0 bra again;"
-                        "done: st.release.gpu.u32 [%rd0], 1; ret;";
+    const char *chain =
+        "mul.wide.u32 %rd0, %block, 4; add.u64 %rd0, %rd0, %buffer;"
+        "setp.eq.u32 %p0, %block, 59; @%p0 bra done;"
+        "again: ld.acquire.gpu.u32 %r0, [%rd0+4]; setp.eq.u32 %p0, %r0, 0; @%p0 bra again;"
+        "done: st.release.gpu.u32 [%rd0], 1; ret;";
     uint64_t last_polls = 0;
     for (uint64_t seed = 1; seed <= 4; seed++) {
         const sbsim_counters c = run_ptx(BLOCKS, 1, seed, chain)->counters;
         assert_int_equal(c.global_bytes_read, 4 * (BLOCKS - 1));
-        assert_int_equal(c.warp_instructions, BLOCKS * (PROLOGUE_INSTRUCTIONS + 6) + 3 * (BLOCKS - 1));
+        assert_int_equal(c.warp_instructions,
+                         BLOCKS * (PROLOGUE_INSTRUCTIONS + 6) + 3 * (BLOCKS - 1));
         assert_true(c.polls > 0 && c.polls != last_polls);
         last_polls = c.polls;
     }
 }
 
 static void a_loop_that_checks_a_flag_as_it_works_is_no_wait(void **state G_GNUC_UNUSED) {
-    const sbsim_counters c = run_ptx(1, 1, 1,
-                                     "mov.u32 %r0, 0; again: ld.volatile.u32 %r1, [%buffer]; ld.u32 %r2, [%buffer+4];"
-                                     "add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 1000; @%p0 bra again;")->counters;
+    const sbsim_counters c =
+        run_ptx(1, 1, 1,
+                "mov.u32 %r0, 0; again: ld.volatile.u32 %r1, [%buffer]; ld.u32 %r2, [%buffer+4];"
+                "add.u32 %r0, %r0, 1; setp.lt.u32 %p0, %r0, 1000; @%p0 bra again;")
+            ->counters;
     assert_int_equal(c.polls, 0);
     assert_int_equal(c.global_bytes_read, 8000);
 }
@@ -92,20 +98,30 @@ static void atomics_at_the_edges(void **state G_GNUC_UNUSED) {
         const char *operation, *operands;
         uint32_t before, after;
     } cases[] = {
-        {"add.u32", "2", UINT32_MAX, 1},       {"min.s32", "-1", 5, UINT32_MAX},
-        {"min.u32", "-1", 5, 5},               {"max.s32", "1", 0x80000000, 1},
-        {"max.u32", "1", 0x80000000, 0x80000000}, {"inc.u32", "5", 4, 5},
-        {"inc.u32", "5", 5, 0},                {"dec.u32", "5", 0, 5},
-        {"dec.u32", "5", 6, 5},                {"dec.u32", "5", 5, 4},
-        {"and.b32", "6", 3, 2},                {"or.b32", "6", 3, 7},
-        {"xor.b32", "6", 3, 5},                {"exch.b32", "6", 3, 6},
-        {"cas.b32", "-1, 9", UINT32_MAX, 9},   {"cas.b32", "4, 9", 3, 3},
+        {"add.u32", "2", UINT32_MAX, 1},
+        {"min.s32", "-1", 5, UINT32_MAX},
+        {"min.u32", "-1", 5, 5},
+        {"max.s32", "1", 0x80000000, 1},
+        {"max.u32", "1", 0x80000000, 0x80000000},
+        {"inc.u32", "5", 4, 5},
+        {"inc.u32", "5", 5, 0},
+        {"dec.u32", "5", 0, 5},
+        {"dec.u32", "5", 6, 5},
+        {"dec.u32", "5", 5, 4},
+        {"and.b32", "6", 3, 2},
+        {"or.b32", "6", 3, 7},
+        {"xor.b32", "6", 3, 5},
+        {"exch.b32", "6", 3, 6},
+        {"cas.b32", "-1, 9", UINT32_MAX, 9},
+        {"cas.b32", "4, 9", 3, 3},
         {"add.f32", "0f3F800000", 0x3f800000, 0x40000000},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        const ptx_result *r = run_ptx(1, 1, 1,
-                                      format("st.u32 [%%buffer], %u; atom.%s %%r0, [%%buffer], %s; st.u32 [%%buffer+4], %%r0;",
-                                             cases[i].before, cases[i].operation, cases[i].operands));
+        const ptx_result *r = run_ptx(
+            1, 1, 1,
+            format(
+                "st.u32 [%%buffer], %u; atom.%s %%r0, [%%buffer], %s; st.u32 [%%buffer+4], %%r0;",
+                cases[i].before, cases[i].operation, cases[i].operands));
         assert_int_equal(r->words[0], cases[i].after);
         assert_int_equal(r->words[1], cases[i].before);
     }
@@ -119,11 +135,12 @@ static void one_finding_for_a_pair_of_lines(void **state G_GNUC_UNUSED) {
     cJSON_DeleteItemFromObject(findings->child, "buffer");
     g_autofree char *text = cJSON_PrintUnformatted(findings->child);
     cJSON_Delete(findings);
-    assert_string_equal(g_strdelimit(text, "\"", '\''),
-                        "{'kind':'global-race','tool':'simulator','seed':'9','locations':["
-                        "{'file':'<PTX>','line':9,'access':'write','block':[0,0,0],'thread':[1,0,0]},"
-                        "{'file':'<PTX>','line':9,'access':'write','block':[0,0,0],'thread':[0,0,0]}],"
-                        "'kernel':'test','offset':8,'count':3}");
+    assert_string_equal(
+        g_strdelimit(text, "\"", '\''),
+        "{'kind':'global-race','tool':'simulator','seed':'9','locations':["
+        "{'file':'<PTX>','line':9,'access':'write','block':[0,0,0],'thread':[1,0,0]},"
+        "{'file':'<PTX>','line':9,'access':'write','block':[0,0,0],'thread':[0,0,0]}],"
+        "'kernel':'test','offset':8,'count':3}");
 }
 
 static void some_findings_need_no_detector(void **state G_GNUC_UNUSED) {

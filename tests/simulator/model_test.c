@@ -26,11 +26,14 @@ static const litmus message_passing[] = {
     {"no release", RELAXED_SET, "", ACQUIRE_WAIT(1), RACE, RACE},
     {"no acquire", RELEASE_SET, "", RELAXED_WAIT, RACE, RACE},
     {"fences", "fence.acq_rel.gpu;" RELAXED_SET, "", RELAXED_WAIT "membar.sys;", ORDERED, ORDERED},
-    {"one-way fences", "fence.release.gpu;" RELAXED_SET, "", RELAXED_WAIT "fence.acquire.gpu;", ORDERED, ORDERED},
-    {"one-way fences swapped", "fence.acquire.gpu;" RELAXED_SET, "", RELAXED_WAIT "fence.release.gpu;", RACE, RACE},
+    {"one-way fences", "fence.release.gpu;" RELAXED_SET, "", RELAXED_WAIT "fence.acquire.gpu;",
+     ORDERED, ORDERED},
+    {"one-way fences swapped", "fence.acquire.gpu;" RELAXED_SET, "",
+     RELAXED_WAIT "fence.release.gpu;", RACE, RACE},
     {"fence after the flag", RELAXED_SET "membar.gl;", "", ACQUIRE_WAIT(1), RACE, RACE},
     {"fence before the wait", RELEASE_SET, "", "membar.gl;" RELAXED_WAIT, RACE, RACE},
-    {"write after the fence", "membar.gl; st.u32 " DATA ", 7;" RELAXED_SET, "", ACQUIRE_WAIT(1), RACE, RACE},
+    {"write after the fence", "membar.gl; st.u32 " DATA ", 7;" RELAXED_SET, "", ACQUIRE_WAIT(1),
+     RACE, RACE},
     {"narrow writer's fence", "membar.cta;" RELAXED_SET, "", ACQUIRE_WAIT(1), RACE, ORDERED},
     {"narrow reader's fence", RELEASE_SET, "", RELAXED_WAIT "membar.cta;", RACE, ORDERED},
     {"narrow release", "st.release.cta.u32 " FLAG ", 1;", "", ACQUIRE_WAIT(1), RACE, ORDERED},
@@ -38,21 +41,24 @@ static const litmus message_passing[] = {
     {"weak flag", "membar.gl; st.u32 " FLAG ", 1;", "", ACQUIRE_WAIT(1), RACE, RACE},
     {"volatile flag", "membar.gl; st.volatile.u32 " FLAG ", 1;", "",
      AWAIT("ld.volatile.u32 %r1, " FLAG, 1) "membar.gl;", ORDERED, ORDERED},
-    {"release of another word", "st.release.gpu.u32 " OTHER ", 1;" RELAXED_SET, "", ACQUIRE_WAIT(1), RACE, RACE},
-    {"acquire of another word", RELEASE_SET, "", RELAXED_WAIT "ld.acquire.gpu.u32 %r1, " OTHER ";", RACE, RACE},
+    {"release of another word", "st.release.gpu.u32 " OTHER ", 1;" RELAXED_SET, "", ACQUIRE_WAIT(1),
+     RACE, RACE},
+    {"acquire of another word", RELEASE_SET, "", RELAXED_WAIT "ld.acquire.gpu.u32 %r1, " OTHER ";",
+     RACE, RACE},
     {"release, then a store by its thread", RELEASE_SET "st.relaxed.gpu.u32 " FLAG ", 2;", "",
      AWAIT("ld.relaxed.gpu.u32 %r1, " FLAG, 2) "membar.gl;", ORDERED, ORDERED},
     {"a chain of atomics", RELEASE_SET, RELAXED_WAIT "red.add.u32 " FLAG ", 1;",
      AWAIT("ld.relaxed.gpu.u32 %r1, " FLAG, 2) "membar.gl;", ORDERED, ORDERED},
     {"a store breaks the chain", RELEASE_SET "st.relaxed.gpu.u32 " OTHER ", 1;",
-     AWAIT("ld.relaxed.gpu.u32 %r1, " OTHER, 1) "st.relaxed.gpu.u32 " FLAG ", 2; st.relaxed.gpu.u32 " OTHER ", 2;",
+     AWAIT("ld.relaxed.gpu.u32 %r1, " OTHER, 1) "st.relaxed.gpu.u32 " FLAG
+                                                ", 2; st.relaxed.gpu.u32 " OTHER ", 2;",
      AWAIT("ld.relaxed.gpu.u32 %r1, " OTHER, 2) ACQUIRE_WAIT(2), RACE, RACE},
-    {"transitive", "st.release.gpu.u32 " OTHER ", 1;", AWAIT("ld.acquire.gpu.u32 %r1, " OTHER, 1) RELEASE_SET,
-     ACQUIRE_WAIT(1), ORDERED, ORDERED},
+    {"transitive", "st.release.gpu.u32 " OTHER ", 1;",
+     AWAIT("ld.acquire.gpu.u32 %r1, " OTHER, 1) RELEASE_SET, ACQUIRE_WAIT(1), ORDERED, ORDERED},
     {"a link that does not acquire", "st.release.gpu.u32 " OTHER ", 1;",
      AWAIT("ld.relaxed.gpu.u32 %r1, " OTHER, 1) RELEASE_SET, ACQUIRE_WAIT(1), RACE, RACE},
-    {"atomics", "red.release.gpu.add.u32 " FLAG ", 1;", "", AWAIT("atom.acquire.gpu.or.b32 %r1, " FLAG ", 0", 1),
-     ORDERED, ORDERED},
+    {"atomics", "red.release.gpu.add.u32 " FLAG ", 1;", "",
+     AWAIT("atom.acquire.gpu.or.b32 %r1, " FLAG ", 0", 1), ORDERED, ORDERED},
     {"red never acquires", RELEASE_SET "st.relaxed.gpu.u32 " OTHER ", 1;", "",
      AWAIT("ld.relaxed.gpu.u32 %r1, " OTHER, 1) "red.add.u32 " FLAG ", 1; membar.gl;", RACE, RACE},
     {"one element of a vector", "membar.gl; st.relaxed.gpu.v2.u32 [%buffer+64], {2, 1};", "",
@@ -60,8 +66,8 @@ static const litmus message_passing[] = {
     {"mixed sizes", "st.release.gpu.u64 " FLAG ", 1;", "", ACQUIRE_WAIT(1), RACE, RACE},
 };
 
-static void expect(const char *name, verdict wanted, bool across_blocks, const char *first, const char *second,
-                   const char *third) {
+static void expect(const char *name, verdict wanted, bool across_blocks, const char *first,
+                   const char *second, const char *third) {
     const char *body = format("and.b32 %%r0, %%thread, 31; setp.ne.u32 %%p0, %%r0, 0; @%%p0 exit;"
                               "shr.u32 %%r0, %%thread, 5; add.u32 %%r0, %%r0, %%block;"
                               "setp.eq.u32 %%p0, %%r0, 1; @%%p0 bra second;"
@@ -71,14 +77,17 @@ static void expect(const char *name, verdict wanted, bool across_blocks, const c
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         const ptx_result *r = run_ptx(across_blocks ? 3 : 1, across_blocks ? 1 : 96, seed, body);
         if (r->error || r->status != LAUNCH_DONE ||
-            (wanted == RACE ? !strstr(r->findings, "global-race") : !g_str_equal(r->findings, "[]")))
-            fail_msg("%s, %s, seed %d: %s", name, across_blocks ? "across blocks" : "within a block", (int)seed,
+            (wanted == RACE ? !strstr(r->findings, "global-race")
+                            : !g_str_equal(r->findings, "[]")))
+            fail_msg("%s, %s, seed %d: %s", name,
+                     across_blocks ? "across blocks" : "within a block", (int)seed,
                      r->error ? r->error : r->findings);
     }
 }
 
 static void passes_messages_by_the_model(void **state G_GNUC_UNUSED) {
-    for (const litmus *t = message_passing; t < message_passing + G_N_ELEMENTS(message_passing); t++) {
+    for (const litmus *t = message_passing; t < message_passing + G_N_ELEMENTS(message_passing);
+         t++) {
         const char *writer = format("st.u32 %s, 7; %s", DATA, t->writer);
         const char *reader = format("%s ld.u32 %%r2, %s;", t->reader, DATA);
         expect(t->name, t->across_blocks, true, writer, t->between, reader);
@@ -90,7 +99,8 @@ static void observation_orders_one_location(void **state G_GNUC_UNUSED) {
     expect("observed", ORDERED, true, RELAXED_SET, "", RELAXED_WAIT "st.u32 " FLAG ", 0;");
     expect("not observed", RACE, true, RELAXED_SET "st.relaxed.gpu.u32 " OTHER ", 1;", "",
            AWAIT("ld.relaxed.gpu.u32 %r1, " OTHER, 1) "st.u32 " FLAG ", 0;");
-    expect("a weak write beneath an atomic", RACE, true, "st.u32 " FLAG ", 0; red.add.u32 " FLAG ", 1;", "", RELAXED_WAIT);
+    expect("a weak write beneath an atomic", RACE, true,
+           "st.u32 " FLAG ", 0; red.add.u32 " FLAG ", 1;", "", RELAXED_WAIT);
 }
 
 static void unordered_readers_are_all_remembered(void **state G_GNUC_UNUSED) {
@@ -103,11 +113,12 @@ static void unordered_readers_are_all_remembered(void **state G_GNUC_UNUSED) {
 
 /* Writers store {n, n}. Readers note in word 1024 any vector whose halves differ. */
 static void stale_vectors_do_not_tear(void **state G_GNUC_UNUSED) {
-    const ptx_result *r = run_ptx(8, 32, 1,
-                                  "mov.u32 %r0, 0; again: add.u32 %r0, %r0, 1; mad.lo.u32 %r1, %r0, 8, %block;"
-                                  "st.relaxed.gpu.v2.u32 [%buffer], {%r1, %r1}; nanosleep.u32 1;"
-                                  "ld.relaxed.gpu.v2.u32 {%r2, %r3}, [%buffer]; xor.b32 %r2, %r2, %r3;"
-                                  "red.or.b32 [%buffer+4096], %r2; setp.lt.u32 %p0, %r0, 50; @%p0 bra again;");
+    const ptx_result *r =
+        run_ptx(8, 32, 1,
+                "mov.u32 %r0, 0; again: add.u32 %r0, %r0, 1; mad.lo.u32 %r1, %r0, 8, %block;"
+                "st.relaxed.gpu.v2.u32 [%buffer], {%r1, %r1}; nanosleep.u32 1;"
+                "ld.relaxed.gpu.v2.u32 {%r2, %r3}, [%buffer]; xor.b32 %r2, %r2, %r3;"
+                "red.or.b32 [%buffer+4096], %r2; setp.lt.u32 %p0, %r0, 50; @%p0 bra again;");
     assert_string_equal(r->findings, "[]");
     assert_int_not_equal(r->words[0], 0);
     assert_int_equal(r->words[1024], 0);

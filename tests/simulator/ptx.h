@@ -16,6 +16,7 @@ typedef struct ptx_result {
 } ptx_result;
 
 /* The body may use %p<8>, %r<16> and %rd<16>. It starts with a zeroed buffer's address in %buffer,
- * and %thread and %block set, which takes PROLOGUE_INSTRUCTIONS; `tile` is 8 KiB of shared memory. */
+ * and %thread and %block set, which takes PROLOGUE_INSTRUCTIONS; `tile` is 8 KiB of shared memory.
+ */
 enum { PROLOGUE_INSTRUCTIONS = 3 };
 const ptx_result *run_ptx(uint32_t blocks, uint32_t threads, uint64_t seed, const char *body);

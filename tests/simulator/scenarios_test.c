@@ -1,4 +1,5 @@
-/* Runs each scenario under many seeds: with its fault it must be reported, and without it be clean. */
+/* Runs each scenario under many seeds: with its fault it must be reported, and without it be clean.
+ */
 #include <stdbool.h>
 #include <stdlib.h>
 
@@ -35,7 +36,8 @@ static bool is_reported(char **scenario, const char *log, unsigned seed) {
     bool found = false;
     for (char **line = lines; *line && !found; line++) {
         cJSON *event = cJSON_Parse(*line), *finding = cJSON_GetObjectItem(event, "finding");
-        found = finding && g_str_equal(text_of(finding, "kind"), scenario[KIND]) && blames_marked_line(finding) &&
+        found = finding && g_str_equal(text_of(finding, "kind"), scenario[KIND]) &&
+                blames_marked_line(finding) &&
                 strstr(text_of(finding, "report"), scenario[WORDS]) &&
                 g_str_equal(text_of(finding, "seed"), format("%u", seed));
         cJSON_Delete(event);
@@ -44,7 +46,8 @@ static bool is_reported(char **scenario, const char *log, unsigned seed) {
 }
 
 static bool is_silent(outcome result) {
-    return !strstr(result.out, "\"event\":\"finding\"") && !strstr(result.out, "\"event\":\"error\"");
+    return !strstr(result.out, "\"event\":\"finding\"") &&
+           !strstr(result.out, "\"event\":\"error\"");
 }
 
 static void check_scenario(void **state) {
@@ -55,7 +58,8 @@ static void check_scenario(void **state) {
         outcome result = run_scenario(scenario, "correct", seed);
         assert_contains(result.out, "\"event\":\"kernel\"");
         if (result.status || !is_silent(result))
-            fail_msg("correct, seed %u: exit %d\n%s%s", seed, result.status, result.out, result.err);
+            fail_msg("correct, seed %u: exit %d\n%s%s", seed, result.status, result.out,
+                     result.err);
         if (g_str_equal(scenario[KIND], "none")) continue;
 
         result = run_scenario(scenario, "fault", seed);
@@ -82,5 +86,6 @@ int main(int argc, char **argv) {
         g_array_append_val(tests, test);
     }
     if (list.status || !tests->len) return 1;
-    return _cmocka_run_group_tests("scenarios", &g_array_index(tests, struct CMUnitTest, 0), tests->len, NULL, NULL);
+    return _cmocka_run_group_tests("scenarios", &g_array_index(tests, struct CMUnitTest, 0),
+                                   tests->len, NULL, NULL);
 }

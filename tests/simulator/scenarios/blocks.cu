@@ -12,7 +12,8 @@ using DeviceAtomic = cuda::atomic_ref<int, cuda::thread_scope_device>;
 enum Fences { NO_FENCES = 0, RELEASE = 1, ACQUIRE = 2, BOTH = 3 };
 
 template <class Partial>
-__global__ void last_block_sums(const int *in, Partial *partial, unsigned *tickets, int *out, int fences) {
+__global__ void last_block_sums(const int *in, Partial *partial, unsigned *tickets, int *out,
+                                int fences) {
     __shared__ bool last;
     const int total = block_scan(in[global_thread()]).total;
     if (threadIdx.x == 0) {
@@ -33,13 +34,20 @@ int last_block(int fences) {
     int *out = device_array(1), *in = device_copy(make_input(N));
     Partial *partial = device_zeros(BLOCKS);
     unsigned *tickets = reinterpret_cast<unsigned *>(device_zeros(1));
-    for (int run = 0; run < 2; run++) last_block_sums<<<BLOCKS, THREADS>>>(in, partial, tickets, out, fences);
+    for (int run = 0; run < 2; run++)
+        last_block_sums<<<BLOCKS, THREADS>>>(in, partial, tickets, out, fences);
     return compare(out, {total_of(N)});
 }
 
-SCENARIO(last_block_without_release, "global-race", "no release and acquire") { return last_block<int>(fault ? ACQUIRE : BOTH); }
-SCENARIO(last_block_without_acquire, "global-race", "has no acquire") { return last_block<int>(fault ? RELEASE : BOTH); }
-CORRECT(last_block_as_in_the_programming_guide) { return last_block<volatile int>(RELEASE); }
+SCENARIO(last_block_without_release, "global-race", "no release and acquire") {
+    return last_block<int>(fault ? ACQUIRE : BOTH);
+}
+SCENARIO(last_block_without_acquire, "global-race", "has no acquire") {
+    return last_block<int>(fault ? RELEASE : BOTH);
+}
+CORRECT(last_block_as_in_the_programming_guide) {
+    return last_block<volatile int>(RELEASE);
+}
 
 __global__ void locked_increment(int *lock, int *counter, bool every_thread, bool narrow) {
     if (!every_thread && threadIdx.x != 0) return;
@@ -73,7 +81,8 @@ __global__ void ticket_lock(int *next, int *serving, int *counter, bool relaxed)
     const int ticket = DeviceAtomic(*next).fetch_add(1, cuda::memory_order_relaxed);
     while (DeviceAtomic(*serving).load(cuda::memory_order_acquire) != ticket) __nanosleep(20);
     ++*counter; // here
-    DeviceAtomic(*serving).store(ticket + 1, relaxed ? cuda::memory_order_relaxed : cuda::memory_order_release);
+    DeviceAtomic(*serving).store(ticket + 1,
+                                 relaxed ? cuda::memory_order_relaxed : cuda::memory_order_release);
 }
 
 SCENARIO(ticket_lock_relaxed, "global-race", "") {
@@ -154,7 +163,8 @@ SCENARIO(one_word_of_a_vector, "global-race", "") {
 
 __global__ void reverse_twice(int *data, int *scratch, bool whole_grid) {
     for (int pass = 0; pass < 2; pass++) {
-        (pass ? data : scratch)[global_thread()] = (pass ? scratch : data)[N - 1 - global_thread()]; // here
+        (pass ? data : scratch)[global_thread()] =
+            (pass ? scratch : data)[N - 1 - global_thread()]; // here
         whole_grid ? cooperative_groups::this_grid().sync() : __syncthreads();
     }
 }
@@ -200,8 +210,8 @@ CORRECT(ordering_is_transitive) {
 }
 
 // The value and the flag are separate volatile words, so nothing here is a race.
-__global__ void volatile_look_back(const int *in, int *out, volatile int *flags, volatile int *totals,
-                                   volatile int *prefixes, int fences) {
+__global__ void volatile_look_back(const int *in, int *out, volatile int *flags,
+                                   volatile int *totals, volatile int *prefixes, int fences) {
     __shared__ int offset;
     const int tile = blockIdx.x;
     const BlockScan local = block_scan(in[global_thread()]);
@@ -231,9 +241,15 @@ int look_back(int fences) {
     return compare(out, inclusive_sums(make_input(N)));
 }
 
-SCENARIO(volatile_look_back_without_fences, "wrong", "") { return look_back(fault ? NO_FENCES : BOTH); }
-SCENARIO(volatile_look_back_without_release, "wrong", "") { return look_back(fault ? ACQUIRE : BOTH); }
-SCENARIO(volatile_look_back_without_acquire, "wrong", "") { return look_back(fault ? RELEASE : BOTH); }
+SCENARIO(volatile_look_back_without_fences, "wrong", "") {
+    return look_back(fault ? NO_FENCES : BOTH);
+}
+SCENARIO(volatile_look_back_without_release, "wrong", "") {
+    return look_back(fault ? ACQUIRE : BOTH);
+}
+SCENARIO(volatile_look_back_without_acquire, "wrong", "") {
+    return look_back(fault ? RELEASE : BOTH);
+}
 
 // Store buffering: with fence.sc on both sides, at least one of a pair sees the other's store.
 __global__ void store_then_load(volatile int *flags, int *seen, bool fence) {

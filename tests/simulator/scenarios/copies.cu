@@ -12,7 +12,16 @@ namespace ptx = cuda::ptx;
 
 constexpr int N = 128;
 
-enum Slip { NONE, NO_WAIT, WRONG_GROUP, NO_BARRIER, NO_PROXY_FENCE, NO_READ_WAIT, TOO_MANY_BYTES, NO_INIT_BARRIER };
+enum Slip {
+    NONE,
+    NO_WAIT,
+    WRONG_GROUP,
+    NO_BARRIER,
+    NO_PROXY_FENCE,
+    NO_READ_WAIT,
+    TOO_MANY_BYTES,
+    NO_INIT_BARRIER
+};
 
 int reverse_with(void (*kernel)(const int *, int *, Slip), Slip slip) {
     const Values input = make_input(N);
@@ -32,9 +41,15 @@ __global__ void pipelined(const int *in, int *out, Slip slip) {
     out[threadIdx.x] = tiles[slip == WRONG_GROUP][N - 1 - threadIdx.x];
 }
 
-SCENARIO(copy_not_waited_for, "shared-race", "nothing has waited") { return reverse_with(pipelined, fault ? NO_WAIT : NONE); }
-SCENARIO(copy_of_a_later_group, "shared-race", "nothing has waited") { return reverse_with(pipelined, fault ? WRONG_GROUP : NONE); }
-SCENARIO(copy_of_another_thread, "shared-race", "") { return reverse_with(pipelined, fault ? NO_BARRIER : NONE); }
+SCENARIO(copy_not_waited_for, "shared-race", "nothing has waited") {
+    return reverse_with(pipelined, fault ? NO_WAIT : NONE);
+}
+SCENARIO(copy_of_a_later_group, "shared-race", "nothing has waited") {
+    return reverse_with(pipelined, fault ? WRONG_GROUP : NONE);
+}
+SCENARIO(copy_of_another_thread, "shared-race", "") {
+    return reverse_with(pipelined, fault ? NO_BARRIER : NONE);
+}
 
 __global__ void bulk(const int *in, int *out, Slip slip) {
     __shared__ alignas(16) int loaded[N], reversed[N];
@@ -42,9 +57,10 @@ __global__ void bulk(const int *in, int *out, Slip slip) {
     if (threadIdx.x == 0) ptx::mbarrier_init(&arrived, 1); // here
     if (slip != NO_INIT_BARRIER) __syncthreads();
     if (threadIdx.x == 0) {
-        ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared, &arrived,
-                                       sizeof loaded + 16 * (slip == TOO_MANY_BYTES));
-        ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, loaded, in, sizeof loaded, &arrived);
+        ptx::mbarrier_arrive_expect_tx(ptx::sem_release, ptx::scope_cta, ptx::space_shared,
+                                       &arrived, sizeof loaded + 16 * (slip == TOO_MANY_BYTES));
+        ptx::cp_async_bulk(ptx::space_cluster, ptx::space_global, loaded, in, sizeof loaded,
+                           &arrived);
     }
     if (slip != NO_WAIT || threadIdx.x < 32)
         while (!ptx::mbarrier_try_wait_parity(&arrived, 0)) continue; // here
@@ -60,11 +76,21 @@ __global__ void bulk(const int *in, int *out, Slip slip) {
     *static_cast<volatile int *>(&reversed[threadIdx.x]) = 0; // here
 }
 
-SCENARIO(bulk_load_not_waited_for, "shared-race", "asynchronous copy") { return reverse_with(bulk, fault ? NO_WAIT : NONE); }
-SCENARIO(bulk_store_without_proxy_fence, "shared-race", "fence.proxy.async") { return reverse_with(bulk, fault ? NO_PROXY_FENCE : NONE); }
-SCENARIO(bulk_source_reused_too_soon, "shared-race", "nothing has waited") { return reverse_with(bulk, fault ? NO_READ_WAIT : NONE); }
-SCENARIO(bulk_expects_too_many_bytes, "deadlock", "mbarrier") { return reverse_with(bulk, fault ? TOO_MANY_BYTES : NONE); }
-SCENARIO(mbarrier_used_before_it_is_made, "shared-race", "'arrived'") { return reverse_with(bulk, fault ? NO_INIT_BARRIER : NONE); }
+SCENARIO(bulk_load_not_waited_for, "shared-race", "asynchronous copy") {
+    return reverse_with(bulk, fault ? NO_WAIT : NONE);
+}
+SCENARIO(bulk_store_without_proxy_fence, "shared-race", "fence.proxy.async") {
+    return reverse_with(bulk, fault ? NO_PROXY_FENCE : NONE);
+}
+SCENARIO(bulk_source_reused_too_soon, "shared-race", "nothing has waited") {
+    return reverse_with(bulk, fault ? NO_READ_WAIT : NONE);
+}
+SCENARIO(bulk_expects_too_many_bytes, "deadlock", "mbarrier") {
+    return reverse_with(bulk, fault ? TOO_MANY_BYTES : NONE);
+}
+SCENARIO(mbarrier_used_before_it_is_made, "shared-race", "'arrived'") {
+    return reverse_with(bulk, fault ? NO_INIT_BARRIER : NONE);
+}
 
 __global__ void library_barrier(const int *in, int *out, Slip slip) {
     __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
@@ -79,6 +105,8 @@ __global__ void library_barrier(const int *in, int *out, Slip slip) {
     out[threadIdx.x] = reversed[threadIdx.x ^ 1];
 }
 
-SCENARIO(arrive_without_wait, "shared-race", "") { return reverse_with(library_barrier, fault ? NO_WAIT : NONE); }
+SCENARIO(arrive_without_wait, "shared-race", "") {
+    return reverse_with(library_barrier, fault ? NO_WAIT : NONE);
+}
 
 } // namespace

@@ -6,7 +6,8 @@ namespace {
 __global__ void wait_for_block(volatile int *done, int step, unsigned *turns) {
     const unsigned other = blockIdx.x + step;
     if (threadIdx.x == 0) {
-        for (unsigned pause = 8; other < gridDim.x && !done[other]; pause = min(2 * pause, 256)) { // here
+        for (unsigned pause = 8; other < gridDim.x && !done[other];
+             pause = min(2 * pause, 256)) { // here
             __nanosleep(pause);
             if (turns) atomicAdd(turns, 1);
         }
@@ -17,13 +18,18 @@ __global__ void wait_for_block(volatile int *done, int step, unsigned *turns) {
 int chain(int blocks, int step, unsigned *turns = nullptr) {
     constexpr int SHARED_BYTES = 200 << 10; // so that an SM holds one block
     int *done = device_zeros(blocks);
-    CHECK(cudaFuncSetAttribute(wait_for_block, cudaFuncAttributeMaxDynamicSharedMemorySize, SHARED_BYTES));
+    CHECK(cudaFuncSetAttribute(wait_for_block, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               SHARED_BYTES));
     wait_for_block<<<blocks, 32, SHARED_BYTES>>>(done, step, turns);
     return compare(done, Values(blocks, 1));
 }
 
-SCENARIO(wait_for_a_block_that_does_not_fit, "deadlock", "1 more blocks cannot start") { return chain(132 + fault, +1); }
-CORRECT(wait_that_counts_its_turns_in_memory) { return chain(40, +1, reinterpret_cast<unsigned *>(device_zeros(1))); }
+SCENARIO(wait_for_a_block_that_does_not_fit, "deadlock", "1 more blocks cannot start") {
+    return chain(132 + fault, +1);
+}
+CORRECT(wait_that_counts_its_turns_in_memory) {
+    return chain(40, +1, reinterpret_cast<unsigned *>(device_zeros(1)));
+}
 
 __global__ void whole_block_waits(volatile int *flag, int wanted) {
     __shared__ int seen;

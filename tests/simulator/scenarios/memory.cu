@@ -33,9 +33,15 @@ int with_dynamic(size_t bytes, int byte_offset) {
     return compare(out, Values(N, 1));
 }
 
-SCENARIO(dynamic_shared_sized_in_elements, "out-of-bounds", "size that the launch asks for") { return with_dynamic(fault ? N : 4 * N, 0); }
-SCENARIO(dynamic_shared_not_asked_for, "out-of-bounds", "has 0 bytes") { return with_dynamic(fault ? 0 : 4 * N, 0); }
-SCENARIO(shared_array_after_odd_bytes, "misaligned", "multiple of 4") { return with_dynamic(8 * N, fault ? 3 : 4); }
+SCENARIO(dynamic_shared_sized_in_elements, "out-of-bounds", "size that the launch asks for") {
+    return with_dynamic(fault ? N : 4 * N, 0);
+}
+SCENARIO(dynamic_shared_not_asked_for, "out-of-bounds", "has 0 bytes") {
+    return with_dynamic(fault ? 0 : 4 * N, 0);
+}
+SCENARIO(shared_array_after_odd_bytes, "misaligned", "multiple of 4") {
+    return with_dynamic(8 * N, fault ? 3 : 4);
+}
 
 __device__ int table[N];
 
@@ -49,9 +55,15 @@ int read_from(const int *in, long shift) {
     return compare(out, Values(N, 0));
 }
 
-SCENARIO(read_before_the_start, "out-of-bounds", "offset -4") { return read_from(device_zeros(N), -fault); }
-SCENARIO(read_far_away, "out-of-bounds", "in no buffer") { return read_from(device_zeros(N), fault ? 1L << 50 : 0); }
-SCENARIO(read_past_a_device_variable, "out-of-bounds", "'table'") { return read_from(nullptr, fault); }
+SCENARIO(read_before_the_start, "out-of-bounds", "offset -4") {
+    return read_from(device_zeros(N), -fault);
+}
+SCENARIO(read_far_away, "out-of-bounds", "in no buffer") {
+    return read_from(device_zeros(N), fault ? 1L << 50 : 0);
+}
+SCENARIO(read_past_a_device_variable, "out-of-bounds", "'table'") {
+    return read_from(nullptr, fault);
+}
 
 SCENARIO(read_host_memory, "out-of-bounds", "in no buffer") {
     const Values zeros(N, 0);
@@ -82,8 +94,12 @@ int with_local(int filled, int index) {
     return compare(out, Values(N, 0));
 }
 
-SCENARIO(overrun_of_a_local_array, "out-of-bounds", "stack") { return with_local(8, 7 + fault); }
-SCENARIO(unset_part_of_a_local_array, "uninitialized", "stack") { return with_local(4, 3 + fault); }
+SCENARIO(overrun_of_a_local_array, "out-of-bounds", "stack") {
+    return with_local(8, 7 + fault);
+}
+SCENARIO(unset_part_of_a_local_array, "uninitialized", "stack") {
+    return with_local(4, 3 + fault);
+}
 
 __global__ void add_up(int *sum) {
     atomicAdd(sum, 1); // here
@@ -109,8 +125,12 @@ int steer_by(bool address, bool unset) {
     return compare(out, Values(N, 0));
 }
 
-SCENARIO(unset_value_in_a_branch, "uninitialized", "decides a branch") { return steer_by(false, fault); }
-SCENARIO(unset_value_in_an_address, "uninitialized", "goes into an address") { return steer_by(true, fault); }
+SCENARIO(unset_value_in_a_branch, "uninitialized", "decides a branch") {
+    return steer_by(false, fault);
+}
+SCENARIO(unset_value_in_an_address, "uninitialized", "goes into an address") {
+    return steer_by(true, fault);
+}
 
 __global__ void increment(const int *in, int *out) {
     out[threadIdx.x] = in[threadIdx.x] + 1; // here
@@ -178,7 +198,9 @@ struct BitFields {
 };
 
 template <class T>
-__device__ __noinline__ T pass_by_value(T item) { return item; }
+__device__ __noinline__ T pass_by_value(T item) {
+    return item;
+}
 
 template <class T>
 __global__ void copy_structs(T *out, int *sums) {
@@ -203,9 +225,10 @@ int padding_of() {
 }
 
 CORRECT(padding_of_structs) {
-    return padding_of<Padded<char, int>>() | padding_of<Padded<int, double>>() | padding_of<Padded<char, double, 16>>() |
-           padding_of<Padded<double, short, 8>>() | padding_of<Padded<double, int, 8>>() |
-           padding_of<Padded<int, int, 16>>() | padding_of<Padded<int, int, 32>>() | padding_of<BitFields>();
+    return padding_of<Padded<char, int>>() | padding_of<Padded<int, double>>() |
+           padding_of<Padded<char, double, 16>>() | padding_of<Padded<double, short, 8>>() |
+           padding_of<Padded<double, int, 8>>() | padding_of<Padded<int, int, 16>>() |
+           padding_of<Padded<int, int, 32>>() | padding_of<BitFields>();
 }
 
 } // namespace

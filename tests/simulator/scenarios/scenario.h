@@ -7,7 +7,8 @@
 struct Scenario {
     // `kind` is the finding that the fault gives, "wrong" if it only spoils the output under some
     // seeds, or "none" if there is no fault. `words` must be in the report.
-    Scenario(const char *name, const char *kind, const char *words, int (*run)(bool fault)) noexcept;
+    Scenario(const char *name, const char *kind, const char *words,
+             int (*run)(bool fault)) noexcept;
     const char *name, *kind, *words;
     int (*run)(bool fault);
     const Scenario *next;
@@ -27,6 +28,10 @@ Values tabulate(int count, F value_at) {
     return values;
 }
 
-inline int total_of(int count) { return inclusive_sums(make_input(count)).back(); }
+inline int total_of(int count) {
+    return inclusive_sums(make_input(count)).back();
+}
 
-__device__ inline int global_thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+__device__ inline int global_thread() {
+    return blockIdx.x * blockDim.x + threadIdx.x;
+}

@@ -89,7 +89,8 @@ SCENARIO(copy_back_on_another_stream, "global-race", "cudaMemcpy") {
     const Pipeline p;
     Values host(N);
     p.start();
-    CHECK(cudaMemcpyAsync(host.data(), p.data, N * sizeof(int), cudaMemcpyDeviceToHost, fault ? p.second : p.first));
+    CHECK(cudaMemcpyAsync(host.data(), p.data, N * sizeof(int), cudaMemcpyDeviceToHost,
+                          fault ? p.second : p.first));
     CHECK(cudaDeviceSynchronize());
     return host == Values(N, 1) ? 0 : 3;
 }

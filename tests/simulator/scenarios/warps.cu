@@ -25,14 +25,16 @@ __global__ void volatile_warp_sum(const int *in, int *out) {
 
 SCENARIO(warp_synchronous_volatile, "shared-race", "lockstep") {
     int *out = device_array(1);
-    (fault ? volatile_warp_sum<true> : volatile_warp_sum<false>)<<<1, 32>>>(device_copy(make_input(32)), out);
+    (fault ? volatile_warp_sum<true>
+           : volatile_warp_sum<false>)<<<1, 32>>>(device_copy(make_input(32)), out);
     return compare(out, {total_of(32)});
 }
 
 __global__ void exchange(int *out, int distance, unsigned team, bool shuffle_only) {
     __shared__ int slots[THREADS];
     slots[threadIdx.x] = threadIdx.x; // here
-    const unsigned mask = team == 32 ? FULL_MASK : ((1U << team) - 1) << threadIdx.x % 32 / team * team;
+    const unsigned mask =
+        team == 32 ? FULL_MASK : ((1U << team) - 1) << threadIdx.x % 32 / team * team;
     if (shuffle_only)
         out[threadIdx.x] = __shfl_sync(mask, 0, threadIdx.x);
     else
@@ -46,9 +48,15 @@ int exchange_with(int distance, unsigned team, bool shuffle_only) {
     return compare(out, tabulate(THREADS, [](int i) { return i; }));
 }
 
-SCENARIO(shuffle_orders_no_memory, "shared-race", "one warp") { return exchange_with(1, 32, fault); }
-SCENARIO(warp_barrier_across_warps, "shared-race", "different warps") { return exchange_with(fault ? 32 : 16, 32, false); }
-SCENARIO(warp_barrier_across_masks, "shared-race", "one warp") { return exchange_with(fault ? 8 : 4, 8, false); }
+SCENARIO(shuffle_orders_no_memory, "shared-race", "one warp") {
+    return exchange_with(1, 32, fault);
+}
+SCENARIO(warp_barrier_across_warps, "shared-race", "different warps") {
+    return exchange_with(fault ? 32 : 16, 32, false);
+}
+SCENARIO(warp_barrier_across_masks, "shared-race", "one warp") {
+    return exchange_with(fault ? 8 : 4, 8, false);
+}
 
 __global__ void hand_over_by_flag(int *out, int reader, bool fences) {
     __shared__ volatile int flag, value;
@@ -72,8 +80,12 @@ int hand_over(int reader, bool fences) {
     return compare(out, {42});
 }
 
-SCENARIO(shared_flag_between_warps, "shared-race", "") { return hand_over(64, !fault); }
-SCENARIO(shared_flag_between_lanes, "shared-race", "") { return hand_over(0, !fault); }
+SCENARIO(shared_flag_between_warps, "shared-race", "") {
+    return hand_over(64, !fault);
+}
+SCENARIO(shared_flag_between_lanes, "shared-race", "") {
+    return hand_over(0, !fault);
+}
 
 __global__ void shrinking_sum(const int *in, int *out, bool leave_early) {
     __shared__ int sums[THREADS];
@@ -183,8 +195,12 @@ int branch_at(unsigned split) {
     return compare(out, Values(THREADS, 2));
 }
 
-SCENARIO(warps_at_two_barriers, "barrier-divergence", "") { return branch_at(fault ? 64 : THREADS); }
-SCENARIO(lanes_at_two_barriers, "barrier-divergence", "") { return branch_at(fault ? 7 : 0); }
+SCENARIO(warps_at_two_barriers, "barrier-divergence", "") {
+    return branch_at(fault ? 64 : THREADS);
+}
+SCENARIO(lanes_at_two_barriers, "barrier-divergence", "") {
+    return branch_at(fault ? 7 : 0);
+}
 
 __global__ void half_shuffles(int *out, unsigned mask, unsigned callers) {
     int value = threadIdx.x;
@@ -199,8 +215,12 @@ int shuffle_with(unsigned mask, unsigned callers) {
     return compare(out, tabulate(32, [](int i) { return i; }));
 }
 
-SCENARIO(caller_outside_its_mask, "bad-shuffle", "own mask") { return shuffle_with(0xffff, fault ? 18 : 16); }
-SCENARIO(mask_names_an_absent_lane, "bad-shuffle", "never all make") { return shuffle_with(fault ? FULL_MASK : 0xffff, 16); }
+SCENARIO(caller_outside_its_mask, "bad-shuffle", "own mask") {
+    return shuffle_with(0xffff, fault ? 18 : 16);
+}
+SCENARIO(mask_names_an_absent_lane, "bad-shuffle", "never all make") {
+    return shuffle_with(fault ? FULL_MASK : 0xffff, 16);
+}
 
 __global__ void sum_part_of_a_warp(const int *in, int *out, unsigned n, bool guarded) {
     if (threadIdx.x >= n) return;
@@ -224,9 +244,11 @@ SCENARIO(shuffle_from_an_exited_lane, "bad-shuffle", "not running") {
 __global__ void warp_operations(int *out) {
     const int lane = threadIdx.x % 32;
     int wrong = 0;
-    const int up = __shfl_up_sync(FULL_MASK, lane, 3, 8), down = __shfl_down_sync(FULL_MASK, lane, 3, 8);
+    const int up = __shfl_up_sync(FULL_MASK, lane, 3, 8),
+              down = __shfl_down_sync(FULL_MASK, lane, 3, 8);
     EXPECT(up == (lane % 8 < 3 ? lane : lane - 3) && down == (lane % 8 > 4 ? lane : lane + 3));
-    const int picked = __shfl_sync(FULL_MASK, lane, 21, 16), crossed = __shfl_xor_sync(FULL_MASK, lane, 16, 16);
+    const int picked = __shfl_sync(FULL_MASK, lane, 21, 16),
+              crossed = __shfl_xor_sync(FULL_MASK, lane, 16, 16);
     EXPECT(picked == lane / 16 * 16 + 5 && crossed == lane % 16);
     const int all = __all_sync(FULL_MASK, lane < 31), any = __any_sync(FULL_MASK, lane == 31);
     const int uniform = __uni_sync(FULL_MASK, 0);
@@ -241,7 +263,8 @@ __global__ void warp_operations(int *out) {
     const unsigned parity = __reduce_xor_sync(FULL_MASK, 1U << lane);
     EXPECT(sum == lane / 4 * 16 + 6 && least == -5 && most == ~0U && parity == ~0U);
     int leader, elected;
-    asm volatile("{ .reg .pred p; elect.sync %0|p, 0xffffffff; selp.b32 %1, 1, 0, p; }" : "=r"(leader), "=r"(elected));
+    asm volatile("{ .reg .pred p; elect.sync %0|p, 0xffffffff; selp.b32 %1, 1, 0, p; }"
+                 : "=r"(leader), "=r"(elected));
     EXPECT(elected == (lane == leader));
 
     // One shuffle, reached at two instructions.
@@ -302,7 +325,9 @@ __device__ __noinline__ int fibonacci(int n) { // NOLINT(misc-no-recursion)
     return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
 }
 
-__device__ __noinline__ int scan_in_a_call(int value) { return block_scan(value).sum; }
+__device__ __noinline__ int scan_in_a_call(int value) {
+    return block_scan(value).sum;
+}
 
 __global__ void calls_in_three_dimensions(int *out) {
     const int block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
@@ -310,12 +335,15 @@ __global__ void calls_in_three_dimensions(int *out) {
     out[block * 30 + thread] = fibonacci(thread % 6);
 }
 
-__global__ void barriers_in_calls(int *out) { out[threadIdx.x] = scan_in_a_call(scan_in_a_call(1)); }
+__global__ void barriers_in_calls(int *out) {
+    out[threadIdx.x] = scan_in_a_call(scan_in_a_call(1));
+}
 
 CORRECT(device_calls) {
     int *out = device_array(24 * 30);
     calls_in_three_dimensions<<<dim3(2, 3, 4), dim3(5, 3, 2)>>>(out);
-    if (compare(out, tabulate(24 * 30, [](int i) { return Values{0, 1, 1, 2, 3, 5}[i % 6]; }))) return 3;
+    if (compare(out, tabulate(24 * 30, [](int i) { return Values{0, 1, 1, 2, 3, 5}[i % 6]; })))
+        return 3;
     barriers_in_calls<<<1, THREADS>>>(out);
     return compare(out, inclusive_sums(inclusive_sums(Values(THREADS, 1))));
 }
