@@ -144,33 +144,35 @@ void bytes_load(const memory_access *a) {
     }
 }
 
-/* Whether every lane stores to the same inner member of its own struct. */
-static bool stores_a_member(const memory_access *a) {
+/* Padding never comes first. Compilers copy it along with the member before it, or at an offset
+ * into the struct: in narrow pieces, or as a piece that is undefined in all lanes. */
+static bool looks_like_padding(const memory_access *a, unsigned lane, bool all_lanes_undefined) {
+    const instruction *in = a->in;
+    const uint8_t undefined = register_state(a->warp, in->src[1], lane).bits;
+    /* A low bit that is set tells a bit field from a shift. */
+    if (!undefined ||
+        (!(undefined & 1) && (uint8_t)(lane_value(a->warp, in->src[1], lane) & ~undefined)))
+        return true;
     const lane_mask others = a->lanes & (a->lanes - 1);
-    return a->in->offset &&
-           (!others ||
-            a->offset.lane[first_lane(others)] - a->offset.lane[first_lane(a->lanes)] > a->size);
+    const bool strided =
+        !others ||
+        a->offset.lane[first_lane(others)] - a->offset.lane[first_lane(a->lanes)] > a->size;
+    return in->offset && strided && (all_lanes_undefined || type_bytes(in->type) < WORD_BYTES);
 }
 
-/* Compilers copy padding along with a neighbouring member, in narrow pieces, from no register, or
- * as a member of its own, which is undefined in all lanes. */
-static void store_lane(const memory_access *a, unsigned lane, bool all_undefined) {
+static void store_lane(const memory_access *a, unsigned lane, bool all_lanes_undefined) {
     const instruction *in = a->in;
     const unsigned size = type_bytes(in->type);
-    undefined_value values[MAX_RESULTS];
-    bool like_padding = size < WORD_BYTES || (all_undefined && stores_a_member(a));
+    const bool like_padding = looks_like_padding(a, lane, all_lanes_undefined);
     for (unsigned i = 0; i < in->width; i++) {
-        values[i] = register_state(a->warp, in->src[1 + i], lane);
-        like_padding |= (~values[i].bits & low_bits(8 * size)) != 0;
-    }
-    for (unsigned i = 0; i < in->width; i++) {
-        if (!(values[i].from & ORIGIN_COMPUTED) &&
-            (like_padding || values[i].from == ORIGIN_UNSET_REGISTER))
-            values[i].from |= ORIGIN_PADDING;
+        undefined_value value = register_state(a->warp, in->src[1 + i], lane);
+        if (!(value.from & ORIGIN_COMPUTED) &&
+            (like_padding || value.from == ORIGIN_UNSET_REGISTER))
+            value.from |= ORIGIN_PADDING;
         /* An unset register has no place of its own to report, so the store stands in. */
-        if (values[i].from == (ORIGIN_UNSET_REGISTER | ORIGIN_COMPUTED) && a->space == SPACE_GLOBAL)
-            values[i].from = origin_of_access(a, lane, a->offset.lane[lane]) | ORIGIN_COMPUTED;
-        write_state(a->storage, a->offset.lane[lane] + i * size, size, values[i]);
+        if (value.from == (ORIGIN_UNSET_REGISTER | ORIGIN_COMPUTED) && a->space == SPACE_GLOBAL)
+            value.from = origin_of_access(a, lane, a->offset.lane[lane]) | ORIGIN_COMPUTED;
+        write_state(a->storage, a->offset.lane[lane] + i * size, size, value);
     }
 }
 

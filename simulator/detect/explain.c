@@ -13,14 +13,19 @@ static const explanation streams = {
     "Record an event after the first and make the other stream wait for it, or use one stream.",
 };
 
+static bool was_seen_unacquired(const block *b, const record *earlier) {
+    for (const warp *w = b->warps; w < b->warps + b->launch->warp_count; w++)
+        FOR_LANES (l, w->order->in_use)
+            if (clock_covers(w->order->lanes[l].seen[SEEN_DEVICE], earlier)) return true;
+    return false;
+}
+
 static explanation explain_across_blocks(const race *r, const instruction *earlier) {
     const memory_access *a = r->access;
     if (earlier->order && a->in->order)
         return (explanation){"are in different blocks, and one has only block scope",
                              "Use device scope on both: atomicAdd, say, not atomicAdd_block."};
-    const warp_order *o = a->warp->order;
-    if (has_lane(o->in_use, r->lane) &&
-        clock_covers(o->lanes[r->lane].seen[SEEN_DEVICE], r->earlier))
+    if (was_seen_unacquired(a->warp->block, r->earlier))
         return (explanation){
             "are in different blocks; the first was released, but the second has no acquire",
             "Read the flag with an acquire load of device scope, or put __threadfence() after it."};

@@ -14,6 +14,7 @@
  *                                              line with the same id (unique among processes)
  *                                              replaces it, with a higher count
  *   {"event": "error", "message": "..."}       something could not be simulated
+ *   {"event": "counters", "counters": {...}}   at exit: the counts that nothing has taken
  */
 #ifndef SBSIM_H
 #define SBSIM_H

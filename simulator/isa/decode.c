@@ -66,12 +66,20 @@ void take_sources(decoder *d, statement *s, instruction *in, unsigned count) {
         in->src[i] = source_operand(d, &s->arguments[1 + i], in->source_type);
 }
 
+/* nvcc writes some shifts as multiplications. */
+static bool is_shift(const statement *s) {
+    const argument *factor = &s->arguments[2];
+    return g_str_equal(s->name, "mul") && !is_float(s->types[0]) &&
+           factor->kind == ARGUMENT_NUMBER && !(factor->number.bits & (factor->number.bits - 1));
+}
+
 void decode_plain(decoder *d, statement *s) {
     instruction in = new_instruction(d, OP_COMPUTE);
     if (s->type_count > 1) in.source_type = s->types[1];
     const operation *o = take_operation(d, s, s->name, &in);
     expect_arguments(d, 1 + o->sources, 1 + o->sources);
     take_sources(d, s, &in, o->sources);
+    in.moves_bits |= is_shift(s);
     in.dst[0] = result_operand(d, &s->arguments[0]);
     emit(d, &in);
 }

@@ -6,9 +6,8 @@ namespace {
 __global__ void wait_for_block(volatile int *done, int step, unsigned *turns) {
     const unsigned other = blockIdx.x + step;
     if (threadIdx.x == 0) {
-        for (unsigned pause = 8; other < gridDim.x && !done[other];
-             pause = min(2 * pause, 256)) { // here
-            __nanosleep(pause);
+        for (unsigned pause = 8; other < gridDim.x && !done[other];) { // here
+            __nanosleep(pause = min(2 * pause, 256));
             if (turns) atomicAdd(turns, 1);
         }
         done[blockIdx.x] = 1;

@@ -152,6 +152,43 @@ SCENARIO(unset_value_in_pinned_memory, "uninitialized", "reaches the host") {
     return out[N - 1] == 1 ? 0 : 3;
 }
 
+__global__ void twice(const int *in, int *out) {
+    out[threadIdx.x] = 2 * in[threadIdx.x]; // here
+}
+
+__global__ void widen(const int *in, int *out) {
+    out[threadIdx.x] = reinterpret_cast<const unsigned char *>(in)[threadIdx.x]; // here
+}
+
+int zeros_through(void (*kernel)(const int *, int *), bool unset) {
+    int *out = device_array(N);
+    kernel<<<1, N>>>(unset ? device_array(N) : device_zeros(N), out);
+    return compare(out, Values(N, 0));
+}
+
+// Only some bits of these results are undefined, as in a struct with padding.
+SCENARIO(unset_value_shifted, "uninitialized", "") {
+    return zeros_through(twice, fault);
+}
+SCENARIO(unset_byte_widened, "uninitialized", "") {
+    return zeros_through(widen, fault);
+}
+
+__global__ void accumulate(const int *in, int *out, int count, bool clear) {
+    int sum;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mov.u32 %0, 0; }"
+                 : "=r"(sum)
+                 : "r"(+clear));
+    for (int i = 0; i < count; i++) sum += in[i];
+    *out = sum; // here
+}
+
+SCENARIO(unset_accumulator, "uninitialized", "never set") {
+    int *out = device_array(1);
+    accumulate<<<1, 1>>>(device_copy(make_input(N)), out, N, !fault);
+    return compare(out, {total_of(N)});
+}
+
 __global__ void leftovers(int *out, bool only_first_block) {
     __shared__ int value;
     if (threadIdx.x == 0 && (blockIdx.x == 0 || !only_first_block)) value = 1 + out[blockIdx.x];
