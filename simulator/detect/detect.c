@@ -75,7 +75,7 @@ void detect_load(const memory_access *a) {
     bytes_load(a);
     if (!can_race(a)) return;
     if (a->in->order)
-        FOR_LANES(lane, a->lanes) signal_read(a, lane);
+        FOR_LANES (lane, a->lanes) signal_read(a, lane);
     else
         check_access(a, a->lanes, RECORD_PLAIN);
 }
@@ -84,7 +84,7 @@ void detect_store(const memory_access *a) {
     bytes_store(a);
     if (!can_race(a)) return;
     if (a->in->order)
-        FOR_LANES(lane, a->lanes) signal_write(a, lane);
+        FOR_LANES (lane, a->lanes) signal_write(a, lane);
     else
         check_access(a, a->lanes, RECORD_PLAIN);
 }

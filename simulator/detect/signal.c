@@ -27,9 +27,13 @@ struct block_signals {
 /* The order in which things ran, which is also the order that the fence.sc instructions take. */
 static uint64_t ticks;
 
-static void free_write(void *data) {
+static void clear_write(void *data) {
     vclock_assign(&((strong_write *)data)->released, NULL);
-    g_free(data);
+}
+
+/* Blocks hold on to writes too, since a kernel may free the memory. */
+static void drop_write(void *data) {
+    g_rc_box_release_full(data, clear_write);
 }
 
 static void reset_release(local_release *local, uint64_t chain) {
@@ -47,8 +51,8 @@ static struct block_signals *signals_of(block *b) {
     struct block_signals **s = &b->order->signals;
     if (*s) return *s;
     *s = g_new0(struct block_signals, 1);
-    (*s)->releases = g_hash_table_new_full(NULL, NULL, NULL, free_release);
-    (*s)->unfenced = g_hash_table_new(NULL, NULL);
+    (*s)->releases = g_hash_table_new_full(NULL, NULL, drop_write, free_release);
+    (*s)->unfenced = g_hash_table_new_full(NULL, NULL, drop_write, NULL);
     return *s;
 }
 
@@ -73,11 +77,18 @@ void signal_fence(block *b, const instruction *in) {
 
 static strong_write *write_at(storage *s, uint64_t offset) {
     history *h = history_of(s);
-    if (!h->signals) h->signals = g_hash_table_new_full(NULL, NULL, NULL, free_write);
+    if (!h->signals) h->signals = g_hash_table_new_full(NULL, NULL, NULL, drop_write);
     strong_write *write = g_hash_table_lookup(h->signals, GSIZE_TO_POINTER(offset));
     if (!write)
-        g_hash_table_insert(h->signals, GSIZE_TO_POINTER(offset), write = g_new0(strong_write, 1));
+        g_hash_table_insert(h->signals, GSIZE_TO_POINTER(offset),
+                            write = g_rc_box_new0(strong_write));
     return write;
+}
+
+static void await_fence(const memory_access *a, strong_write *write) {
+    GHashTable *unfenced = signals_of(a->warp->block)->unfenced;
+    if (a->space == SPACE_GLOBAL && !g_hash_table_contains(unfenced, write))
+        g_hash_table_add(unfenced, g_rc_box_acquire(write));
 }
 
 static void take_in(const memory_access *a, unsigned lane, unsigned slot, vclock *released) {
@@ -98,7 +109,7 @@ static void observe(const memory_access *a, unsigned lane, strong_write *write) 
         take_in(a, lane, SEEN_BLOCK, local->acquired);
         take_in(a, lane, SEEN_BLOCK_STAMPS, local->stamps);
     }
-    if (!write->fenced_at && a->space == SPACE_GLOBAL) g_hash_table_add(s->unfenced, write);
+    if (!write->fenced_at) await_fence(a, write);
 }
 
 /* The model lets a read miss a write of another block unless the write, or a read that saw it,
@@ -146,7 +157,8 @@ static void leave_releases(const memory_access *a, unsigned lane, strong_write *
 
     GHashTable *locals = signals_of(w->block)->releases;
     local_release *local = g_hash_table_lookup(locals, write);
-    if (!local) g_hash_table_insert(locals, write, local = g_new0(local_release, 1));
+    if (!local)
+        g_hash_table_insert(locals, g_rc_box_acquire(write), local = g_new0(local_release, 1));
     if (local->chain != write->chain) reset_release(local, write->chain);
     const bool device_wide = a->in->scope == SCOPE_DEVICE;
     if (releases) {
@@ -183,7 +195,7 @@ void signal_write(const memory_access *a, unsigned lane) {
         memcpy(&write->previous_value, a->storage->bytes + offset, size);
         write->written_at = now;
         write->fenced_at = 0;
-        if (a->space == SPACE_GLOBAL) g_hash_table_add(signals_of(w->block)->unfenced, write);
+        await_fence(a, write);
     }
     check_access(a, lane_bit(lane), RECORD_PLAIN);
     for (unsigned i = 0; i < a->in->width; i++) leave_releases(a, lane, writes[i]);

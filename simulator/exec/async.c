@@ -75,6 +75,7 @@ static void start(transfer *t, lane_mask lanes) {
     if (w->order) detect_transfer_begin(&kept->to, &kept->from);
 
     launch *l = launch_of(w);
+    l->has_transfers = true;
     if (in->mode == ASYNC_BULK_LOAD) {
         g_ptr_array_add(l->in_flight, kept);
         if (l->in_flight->len > MAX_PENDING) complete_bulk_load(l, 0);

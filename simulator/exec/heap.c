@@ -30,7 +30,10 @@ uint64_t device_malloc(warp *w, uint64_t size) {
 
 void device_free(warp *w, const instruction *in, unsigned lane, uint64_t address) {
     launch *l = launch_of(w);
+    /* Nothing may go on pointing into the piece. */
     memset(l->recent, 0, sizeof l->recent);
+    for (const GList *link = l->resident.head; link && l->has_transfers; link = link->next)
+        drain_transfers(link->data);
     if (!address || (pieces && g_hash_table_remove(pieces, (void *)address))) return;
     const finding f = {
         FINDING_OUT_OF_BOUNDS,

@@ -104,6 +104,7 @@ struct launch {
     uint64_t progress;           /* grows when memory changes, or a thread starts or ends */
     uint64_t stuck_turns;        /* loop turns in a row by warps that are provably going nowhere */
     uint64_t overruns;
+    bool has_transfers;
     jmp_buf on_abort;
     launch_status status;
 };
