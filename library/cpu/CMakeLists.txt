@@ -8,6 +8,8 @@ function(scanbench_cpu_objects target)
     list(APPEND sources kernels/avx2.c kernels/avx512.c)
     set_property(SOURCE ${here}/kernels/avx2.c PROPERTY COMPILE_OPTIONS -mavx2)
     set_property(SOURCE ${here}/kernels/avx512.c PROPERTY COMPILE_OPTIONS -mavx512f -mavx512dq)
+    # PREFETCHW, which x86-64 processors that lack it take for a no-op.
+    set_property(SOURCE ${here}/lookback.c PROPERTY COMPILE_OPTIONS -mprfchw)
   endif()
   list(TRANSFORM sources PREPEND ${here}/)
   add_library(${target} OBJECT ${sources})

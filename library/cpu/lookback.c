@@ -134,6 +134,16 @@ static summary take_turn(worker *w, pipeline p) {
     return span_scan_and_summarise(j->request, chunk_span(j, p.ripe), w->prefix, fresh, next);
 }
 
+/* Between turns a thread touches several lines that other cores have written, each behind an atomic
+ * operation. Asking for all of them at once makes that one wait rather than one for each. */
+static void prefetch_shared_lines(const job *j, pipeline p) {
+    if (!j->by_ticket || p.fresh == NO_CHUNK || p.resting == NO_CHUNK || p.ripe == NO_CHUNK) return;
+    __builtin_prefetch(&j->next_ticket, 1);
+    __builtin_prefetch(&j->statuses[p.fresh], 1);
+    for (size_t chunk = p.ripe + 1; chunk < p.resting; chunk++)
+        __builtin_prefetch(&j->statuses[chunk]);
+}
+
 static void work(void *context, uint32_t member) {
     job *j = context;
     worker w = {.job = j, .next_turn = member, .prefix = j->request->init};
@@ -142,6 +152,7 @@ static void work(void *context, uint32_t member) {
         if (p.ripe != NO_CHUNK) fold_until(&w, p.ripe);
         p.claimed = claim(&w);
         const summary found = take_turn(&w, p);
+        prefetch_shared_lines(j, p);
         const bool keep = p.fresh != NO_CHUNK && publish(&j->statuses[p.fresh], found);
         p = (pipeline){.fresh = p.claimed, .resting = keep ? p.fresh : NO_CHUNK, .ripe = p.resting};
     }
@@ -154,8 +165,7 @@ static void work(void *context, uint32_t member) {
 int lookback_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {
     const size_t past_line = (uintptr_t)r->out % LINE_BYTES;
     job j = {.request = r,
-             .chunk_bytes =
-                 r->uncached ? pool->tuning.uncached_chunk_bytes : pool->tuning.chunk_bytes,
+             .chunk_bytes = pool->tuning.chunk_bytes,
              .skew = past_line % r->item_bytes == 0 ? past_line : 0,
              .patience_nanoseconds = pool->tuning.patience_nanoseconds,
              .threads = threads,

@@ -21,9 +21,7 @@ static const char *unsupported(const sb_call *call) {
 }
 
 static uint64_t tile_items(const sb_call *call) {
-    const size_t item_bytes = sb_item_bytes(call);
-    const int uncached = call->count >= SB_CPU_UNCACHED_BYTES / item_bytes;
-    return (uncached ? SB_CPU_UNCACHED_CHUNK_BYTES : SB_CPU_CHUNK_BYTES) / item_bytes;
+    return SB_CPU_CHUNK_BYTES / sb_item_bytes(call);
 }
 
 static uint64_t boundary(const sb_call *call, uint32_t index) {

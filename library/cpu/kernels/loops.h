@@ -10,8 +10,8 @@ typedef struct monoid {
     bool is_float;
 } monoid;
 
-/* Far enough to cover the latency of memory, and a small part of L1. */
-enum { PREFETCH_BYTES = 8192 };
+/* Far enough to cover the latency of memory, and well within L1. */
+enum { PREFETCH_BYTES = 12 << 10 };
 
 /* Vectors in a batch. AVX-512 has the registers for more, but memory likes an even pace. */
 enum { BATCH = VECTOR_BYTES == 64 ? 8 : 4, STREAMING_BATCH = 4 };
