@@ -50,7 +50,8 @@ static void match(const instruction *in, operands o, lane_mask lanes, results *o
         const unsigned lane = first_lane(rest);
         const lane_mask members = (o.members->lane[lane] & lanes) | lane_bit(lane);
         lane_mask same = 0;
-        FOR_LANES (l, members) same |= !((o.value->lane[l] ^ o.value->lane[lane]) & width) << l;
+        FOR_LANES (l, members)
+            same |= (lane_mask) !((o.value->lane[l] ^ o.value->lane[lane]) & width) << l;
         FOR_LANES (l, same) {
             out->flag.lane[l] = same == members;
             out->value.lane[l] = in->mode == MATCH_ANY || same == members ? same : 0;

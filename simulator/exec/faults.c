@@ -91,15 +91,17 @@ void report_barrier_divergence(warp *w, const instruction *in, unsigned lane,
 
 void cannot_simulate(warp *w, const instruction *in, const char *problem) {
     const program *p = launch_of(w)->config.program;
-    g_autofree char *where = describe_position(p, in);
+    char *where = describe_position(p, in);
     session_error("%s, in kernel %s at %s", problem, short_name(p->name), where);
+    g_free(where);
     abort_launch(launch_of(w), LAUNCH_UNSUPPORTED);
 }
 
 void report_trap(warp *w, const instruction *in, unsigned lane) {
     const program *p = launch_of(w)->config.program;
-    g_autofree char *where = describe_position(p, in);
+    char *where = describe_position(p, in);
     fprintf(stderr, "simulator: thread %u of block %" PRIu64 " trapped, in kernel %s at %s\n",
             thread_of(w, lane), w->block->index, short_name(p->name), where);
+    g_free(where);
     abort_launch(launch_of(w), LAUNCH_TRAPPED);
 }

@@ -115,6 +115,8 @@ static void parse_signature(decoder *d, function *f) {
             expect_number(lex);
         } else if (next_is(lex, ".pragma")) {
             skip_statement(lex);
+        } else if (next_is(lex, ".explicitcluster") || next_is(lex, ".reqnctapercluster")) {
+            lexer_fail(lex, "thread block clusters are not supported");
         } else if (!accept_token(lex, ".noreturn")) {
             lexer_expected(lex, "a function directive that the simulator supports");
         }

@@ -57,6 +57,8 @@ static void add_frame_spans(decoder *d, const argument *list, GArray *spans) {
 static void set_callee(decoder *d, call_site *call, instruction *in, const argument *target) {
     if (target->kind != ARGUMENT_NAME) unsupported(d, "it names no function");
     const module_function *callee = g_hash_table_lookup(d->unit->function_named, target->name);
+    if (g_str_has_prefix(target->name, "__cudaCDP"))
+        unsupported(d, "dynamic parallelism is not supported");
     if (!callee) {
         in->src[0] = source_operand(d, target, TYPE_U64);
         call->kind = CALL_INDIRECT;
@@ -70,9 +72,6 @@ static void set_callee(decoder *d, call_site *call, instruction *in, const argum
         call->kind = CALL_MALLOC;
     } else if (g_str_equal(callee->name, "free") && call->arguments->len == 1) {
         call->kind = CALL_FREE;
-    } else if (g_str_has_prefix(callee->name, "__cudaCDP")) {
-        unsupported(d, "a kernel cannot call the runtime or launch kernels here ('%s')",
-                    callee->name);
     } else {
         unsupported(d, "the function '%s' is not in the module", callee->name);
     }

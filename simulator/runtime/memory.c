@@ -183,6 +183,12 @@ cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t size, struct cudaMe
 
 /* Queries. */
 
+/* Textures are not supported, but a stub could not return this struct. */
+struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w,
+                                                   enum cudaChannelFormatKind kind) {
+    return (struct cudaChannelFormatDesc){x, y, z, w, kind};
+}
+
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
     ENTER_DEVICE();
     if (free_bytes) *free_bytes = DEVICE_MEMORY_BYTES - memory_in_use();

@@ -69,7 +69,7 @@ static void damaged_fatbinaries_say_how(void **state G_GNUC_UNUSED) {
     }
 }
 
-/* Each file whole, and cut short at many places. Those named found-* once crashed a parser. */
+/* Each file whole, and cut short at many places. Those named found-* once crashed or leaked. */
 static void replay(const char *folder, target *parser) {
     enum { CUTS = 200 };
     g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
