@@ -4,7 +4,18 @@ foreach(name
   scanbench_variant(${name} cuda/${name}.cu)
 endforeach()
 
-include(fast.cmake OPTIONAL)
+# The variants whose kernels are in the CUDA library.
+foreach(name lookback lookback-reproducible lookahead)
+  scanbench_variant(${name} cuda/${name}.cu)
+  target_link_libraries(variant-${name} PRIVATE scanbench_cuda)
+endforeach()
+
+scanbench_module(tuning-grid grid ${SCANBENCH_LIB_DIR}/tuning EXCLUDE_FROM_ALL tuning/grid.cpp)
+target_link_libraries(tuning-grid PRIVATE scanbench_cuda)
+# This also puts -std=c++17 on the command line, where clang-tidy needs it.
+set_target_properties(tuning-grid PROPERTIES CXX_EXTENSIONS OFF)
+install(TARGETS tuning-grid LIBRARY DESTINATION lib/scanbench/tuning
+        COMPONENT tuning EXCLUDE_FROM_ALL)
 
 foreach(name cub thrust host-roundtrip)
   scanbench_variant(${name} peers/${name}.cu)

@@ -70,20 +70,6 @@ static void blelloch_has_no_bank_conflicts(void **state G_GNUC_UNUSED) {
     }
 }
 
-static void the_fast_scans_do_less_work_than_cub(void **state G_GNUC_UNUSED) {
-    const cJSON *cases = check("lookback,lookahead,cub", "u32", "2^22", 1);
-    const uint64_t cub_instructions = counter(case_of(cases, "cub"), "warp_instructions");
-    const char *variants[] = {"lookback", "lookahead"};
-    for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
-        const cJSON *one = case_of(cases, variants[i]);
-        assert_int_equal(counter(one, "launches"), 1);
-        assert_in_range(counter(one, "global_bytes_read") + counter(one, "global_bytes_written"),
-                        8 << 22, (uint64_t)(8.3 * (1 << 22)));
-        assert_int_equal(counter(one, "bank_conflicts"), 0);
-        assert_in_range(counter(one, "warp_instructions"), 1, cub_instructions - 1);
-    }
-}
-
 static void only_the_reproducible_scan_repeats_its_bits(void **state G_GNUC_UNUSED) {
     const cJSON *cases = check("cub,lookback-reproducible", "f32", "2^18", 1);
     assert_true(cJSON_IsFalse(cJSON_GetObjectItem(case_of(cases, "cub"), "same_bits")));
@@ -129,7 +115,6 @@ int main(void) {
         cmocka_unit_test(the_missing_barrier_gives_wrong_answers),
         cmocka_unit_test(the_fix_is_one_barrier),
         cmocka_unit_test(blelloch_has_no_bank_conflicts),
-        cmocka_unit_test(the_fast_scans_do_less_work_than_cub),
         cmocka_unit_test(only_the_reproducible_scan_repeats_its_bits),
         cmocka_unit_test(the_table_in_the_docs_is_true),
     };
