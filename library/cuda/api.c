@@ -53,7 +53,7 @@ static const char *invalid_request(const sb_call *call) {
 static const char *invalid_plan(const sb_call *call, sb_cuda_plan plan) {
     const bool ahead = plan.method == SB_CUDA_LOOKAHEAD;
     if (plan.method > SB_CUDA_LOOKAHEAD) return "the plan's method is unknown";
-    if (!plan.threads || plan.threads % 32 ||
+    if (!plan.threads || plan.threads % WARP_THREADS ||
         plan.threads > (ahead ? LOOKAHEAD_MAX_THREADS : MAX_THREADS))
         return "the plan's threads are out of range, or not whole warps";
     if (plan.vectors % 2 == 0 || plan.vectors > MAX_VECTORS)

@@ -180,7 +180,11 @@ struct Survey {
     }
 };
 
-/* Walks back a window at a time, as far as the nearest inclusive slot. */
+template <typename Op>
+constexpr bool COMMUTES = std::is_same_v<Op, sb::Sum<typename Op::Item>>;
+
+/* Walks back a window at a time, as far as the nearest inclusive slot. Where order is free, each
+ * lane keeps a sum of its own, and the warp is reduced only once. */
 template <typename T, typename Op>
 __device__ T look_back_by_windows(const Chain &chain, Slots<T> slots, unsigned tile, Op op) {
     T prefix = op.identity();
@@ -195,8 +199,8 @@ __device__ T look_back_by_windows(const Chain &chain, Slots<T> slots, unsigned t
                 break;
             }
             const T mine = lane_id() >= survey.first ? poll.windows[i].value() : op.identity();
-            prefix = op(warp_reduce(mine, op), prefix);
-            if (survey.inclusive) return prefix;
+            prefix = op(COMMUTES<Op> ? mine : warp_reduce(mine, op), prefix);
+            if (survey.inclusive) return COMMUTES<Op> ? warp_reduce(prefix, op) : prefix;
             end -= WARP;
         }
     }
@@ -227,6 +231,7 @@ __device__ T look_back_in_order(const Chain &chain, Slots<T> slots, unsigned til
 #pragma unroll
         for (int i = poll.WINDOWS - 1; i >= 0; i--) {
             if (i > start_window) continue;
+#pragma unroll 8
             for (; lane < WARP; lane++)
                 prefix = op(prefix, sb::shuffle(poll.windows[i].value(), lane));
             lane = 0;

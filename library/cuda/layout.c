@@ -29,20 +29,42 @@ static sb_cuda_plan with_own_tile(const sb_call *call, sb_cuda_plan plan) {
     return plan;
 }
 
+static uint64_t items_per_vector(const sb_call *call) {
+    return VECTOR_BYTES / sb_item_bytes(call);
+}
+
+/* Tiles are sized in vectors from here on. */
+static uint64_t largest_tile(sb_cuda_plan plan) {
+    return (uint64_t)plan.threads * plan.vectors;
+}
+
+/* Of those that share out an input. */
 static uint64_t smallest_tile(const sb_call *call, sb_cuda_plan plan) {
-    return plan.threads * (VECTOR_BYTES / sb_item_bytes(call));
+    return kernel_of(call, plan) == PLAIN ? MIN(MAX_THREADS, largest_tile(plan)) : plan.threads;
+}
+
+/* One tile for all, else one for each SM, else two; the last may be more than the plan allows. */
+static uint64_t even_share(const sb_call *call, sb_cuda_plan plan, uint64_t all) {
+    if (all <= largest_tile(plan)) return all;
+    const uint64_t tiles = all <= SPREAD * largest_tile(plan) ? SPREAD : MOST_SHRUNK_TILES;
+    return MAX(divide_up(all, tiles), smallest_tile(call, plan));
 }
 
 static layout contiguous_layout(const sb_call *call, sb_cuda_plan plan) {
-    const uint64_t smallest = smallest_tile(call, plan);
-    const uint64_t needed = divide_up(call->count, smallest);
-    const uint64_t wanted = needed <= plan.vectors ? needed : divide_up(needed, SPREAD);
+    const uint64_t all = MAX(divide_up(call->count, items_per_vector(call)), 1);
+    const uint64_t share = even_share(call, plan, all);
 
+    /* A thread's vectors are odd, so that threads which each walk their own meet in no bank. */
     layout tiling = {.kernel = kernel_of(call, plan), .threads = plan.threads};
-    /* Odd, so that threads which each walk their own vectors meet in no bank. */
-    tiling.vectors = MIN(wanted | 1, plan.vectors);
-    tiling.tiles = MAX(divide_up(needed, tiling.vectors), 1);
-    tiling.tile_bytes = (size_t)plan.threads * tiling.vectors * VECTOR_BYTES;
+    if (tiling.kernel == PLAIN && share <= largest_tile(plan)) {
+        /* All blocks run at once, so the time is one block's, and short runs cut it. */
+        tiling.vectors = divide_up(share, MAX_THREADS) | 1;
+        tiling.threads = divide_up(share, (uint64_t)tiling.vectors * WARP_THREADS) * WARP_THREADS;
+    } else {
+        tiling.vectors = MIN(divide_up(share, plan.threads) | 1, plan.vectors);
+    }
+    tiling.tiles = divide_up(all, (uint64_t)tiling.threads * tiling.vectors);
+    tiling.tile_bytes = (size_t)tiling.threads * tiling.vectors * VECTOR_BYTES;
     if (tiling.tiles > 1 || tiling.kernel == LOOKAHEAD)
         tiling.status_words = tiling.tiles * words_per_item(call);
     return tiling;
@@ -79,23 +101,24 @@ layout layout_of(const sb_call *call, sb_cuda_plan plan) {
 uint64_t layout_most_status_words(const sb_call *call, sb_cuda_plan plan) {
     const layout tiling = layout_of(call, plan);
     if (tiling.kernel == COLUMNS || tiling.status_words == 0) return tiling.status_words;
-    return MAX(tiling.status_words, SPREAD * words_per_item(call));
+    return MAX(tiling.status_words, MOST_SHRUNK_TILES * words_per_item(call));
 }
 
 uint64_t sb_cuda_plan_tile_items(const sb_call *call, sb_cuda_plan plan) {
-    plan = with_own_tile(call, plan);
-    return smallest_tile(call, plan) * plan.vectors;
+    return items_per_vector(call) * largest_tile(with_own_tile(call, plan));
 }
 
 uint64_t sb_cuda_plan_boundary(const sb_call *call, sb_cuda_plan plan, uint32_t index) {
-    const uint64_t smallest = smallest_tile(call, with_own_tile(call, plan));
+    const uint64_t smallest =
+        items_per_vector(call) * smallest_tile(call, with_own_tile(call, plan));
     const uint64_t largest = sb_cuda_plan_tile_items(call, plan);
     switch (index) {
-    case 0: return smallest;          /* the one tile grows */
-    case 1: return largest;           /* tiles start to wait for each other */
-    case 2: return 33 * smallest;     /* a tile's predecessors fill more than a window */
-    case 3: return SPREAD * smallest; /* the many tiles grow */
-    case 4: return SPREAD * largest;  /* they have stopped growing, and outnumber one poll */
+    case 0: return smallest;                    /* the one tile's runs grow */
+    case 1: return largest;                     /* tiles start to wait for each other */
+    case 2: return 33 * smallest;               /* a tile's predecessors fill more than a window */
+    case 3: return SPREAD * smallest;           /* the many tiles grow */
+    case 4: return SPREAD * largest;            /* they are halved, and outnumber one poll */
+    case 5: return MOST_SHRUNK_TILES * largest; /* they have stopped growing */
     default: return 0;
     }
 }

@@ -10,12 +10,15 @@ extern "C" {
 #endif
 
 enum {
+    WARP_THREADS = 32,
     VECTOR_BYTES = 16,
     MAX_VECTORS = 31,
     MAX_THREADS = 512,
     MAX_WINDOWS = 4,
     /* Tiles shrink until there are about this many: one an SM, all within reach of one poll. */
     SPREAD = 128,
+    /* Or, if they would be too large, two an SM: registers allow that even with MAX_THREADS. */
+    MOST_SHRUNK_TILES = 2 * SPREAD,
 
     LOOKAHEAD_MAX_THREADS = 256,
     LOOKAHEAD_MAX_WINDOWS = 8,

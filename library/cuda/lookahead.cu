@@ -124,10 +124,10 @@ __device__ void reduce_tiles(const Job<sb::Sum<T>> &job, Cursor<T> at, unsigned 
     }
 }
 
-/* The sum of `prefix` and the aggregates of tiles `next` to end - 1. For a whole warp. */
+/* The sum of the aggregates of tiles `next` to end - 1. For a whole warp. */
 template <typename T>
-__device__ T add_aggregates(const Chain &chain, Slots<T> slots, T prefix, unsigned next,
-                            unsigned end) {
+__device__ T sum_aggregates(const Chain &chain, Slots<T> slots, unsigned next, unsigned end) {
+    T lane_sum = 0;
     while (next < end) {
         Slot<T> windows[LOOKAHEAD_MAX_WINDOWS];
 #pragma unroll
@@ -143,11 +143,11 @@ __device__ T add_aggregates(const Chain &chain, Slots<T> slots, T prefix, unsign
                 __nanosleep(chain.sleep_ns);
                 break;
             }
-            prefix += warp_reduce(windows[i].value(), sb::Sum<T>{}); /* unloaded slots hold 0 */
+            lane_sum += windows[i].value(); /* unloaded slots hold 0 */
             next += WARP;
         }
     }
-    return prefix;
+    return warp_reduce(lane_sum, sb::Sum<T>{});
 }
 
 /* One warp. */
@@ -158,7 +158,7 @@ __device__ void carry_prefix(const Job<sb::Sum<T>> &job, Cursor<T> at) {
         Stage<T> &stage = at.stage();
         const Ticket ticket = stage.ticket;
         const Slots<T> slots(job.chain, ticket.epoch);
-        prefix = add_aggregates(job.chain, slots, prefix, covered, ticket.tile);
+        prefix += sum_aggregates(job.chain, slots, covered, ticket.tile);
         covered = ticket.tile;
         if (lane_id() == 0) stage.tile_prefix = prefix;
         ptx::mbarrier_arrive(&stage.ready);
@@ -203,11 +203,12 @@ __device__ void take_role(const Job<sb::Sum<T>> &job, Ring ring) {
     __shared__ Stage<T> stages[LOOKAHEAD_MAX_STAGES];
     const unsigned loader = 2 * ring.group + WARP;
     if (threadIdx.x == loader) {
-#pragma unroll 1
-        for (unsigned i = 0; i < ring.stages; i++) {
-            ptx::mbarrier_init(&stages[i].loaded, 1);
-            ptx::mbarrier_init(&stages[i].ready, ring.group + WARP);
-            ptx::mbarrier_init(&stages[i].freed, ring.group / WARP);
+        /* Even the unused stages: ptxas can then count the barriers, for compute-sanitizer. */
+#pragma unroll
+        for (Stage<T> &stage : stages) {
+            ptx::mbarrier_init(&stage.loaded, 1);
+            ptx::mbarrier_init(&stage.ready, ring.group + WARP);
+            ptx::mbarrier_init(&stage.freed, ring.group / WARP);
         }
         ptx::fence_proxy_async(ptx::space_shared); /* the copy engine signals `loaded` */
     }

@@ -9,6 +9,28 @@
 #include "job.cuh"
 #include "slice.cuh"
 
+__device__ static void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+}
+
+/* A ticket, a tile and a poll are three trips to DRAM in a row, which is most of a small scan's
+ * time. So while warp 0 draws the ticket, the others bring into L2 what tile blockIdx.x will need,
+ * whichever block draws it. Only the first blocks fetch items: later ones find DRAM busy anyway. */
+template <typename Op>
+__device__ void prefetch_tile(const Job<Op> &job, unsigned tile_items) {
+    using T = typename Op::Item;
+    constexpr unsigned LINE_ITEMS = 128 / sizeof(T);
+    const unsigned rank = threadIdx.x - WARP, ranks = blockDim.x - WARP;
+    if (rank == 0) prefetch(Slots<T>(job.chain, 0, blockIdx.x).words);
+    if (blockIdx.x >= SPREAD) return;
+
+    const uint64_t first = uint64_t(blockIdx.x) * tile_items;
+    const unsigned count = part_below(job.count, first, tile_items);
+#pragma unroll 1
+    for (unsigned i = rank * LINE_ITEMS; i < count; i += ranks * LINE_ITEMS)
+        prefetch(job.in + first + i);
+}
+
 template <typename Op>
 __global__ void __launch_bounds__(MAX_THREADS) scan_tiles(const Job<Op> job) {
     using T = typename Op::Item;
@@ -17,8 +39,9 @@ __global__ void __launch_bounds__(MAX_THREADS) scan_tiles(const Job<Op> job) {
     const unsigned warp = threadIdx.x / WARP, warps = blockDim.x / WARP, lane = lane_id();
 
     /* Take the next tile and load it. */
-    const Ticket ticket = block_ticket(job.chain);
     const unsigned tile_items = blockDim.x * job.vectors * Vector<T>::ITEMS;
+    if (job.chain.words && warp > 0) prefetch_tile(job, tile_items);
+    const Ticket ticket = block_ticket(job.chain);
     const Slice<T> slice(dynamic_shared<Vector<T>>(), uint64_t(ticket.tile) * tile_items, warp,
                          job.vectors, job.count);
     slice.start_load(job.in, op.identity());

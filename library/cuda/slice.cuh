@@ -62,6 +62,7 @@ struct Slice {
     __device__ void start_load(const T *in, T padding) const {
         const unsigned whole = whole_vectors(in);
         const Vector<T> *from = reinterpret_cast<const Vector<T> *>(in + first) + lane_id();
+#pragma unroll 4
         for (unsigned i = lane_id(); i < whole; i += WARP, from += WARP)
             __pipeline_memcpy_async(vectors + i, from, VECTOR_BYTES);
         if (whole * ITEMS < count) {
@@ -81,6 +82,7 @@ struct Slice {
     /* Calls visit(item) on this lane's run, in order. */
     template <typename Visit>
     __device__ void read(Visit visit) const {
+#pragma unroll 4
         for (unsigned i = 0; i < run_length; i++) {
             const Vector<T> vector = run[i];
             for (const T &item : vector.items) visit(item);
@@ -101,6 +103,7 @@ struct Slice {
         __syncwarp();
         const unsigned whole = whole_vectors(out);
         Vector<T> *to = reinterpret_cast<Vector<T> *>(out + first) + lane_id();
+#pragma unroll 4
         for (unsigned i = lane_id(); i < whole; i += WARP, to += WARP) *to = vectors[i];
 #pragma unroll 1
         for (unsigned i = whole * ITEMS + lane_id(); i < count; i += WARP)

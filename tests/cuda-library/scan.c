@@ -134,6 +134,30 @@ static void tiny_tiles(void **state G_GNUC_UNUSED) {
     }
 }
 
+/* Launches are legal, cover the items, and need no more workspace than any larger count. */
+static void tiles_fit_at_every_count(void **state G_GNUC_UNUSED) {
+    const sb_cuda_plan plans[] = {{SB_CUDA_LOOKBACK, 32, 1, 1, 0, 0},
+                                  {SB_CUDA_LOOKBACK, 128, 21, 4, 0, 0},
+                                  {SB_CUDA_LOOKBACK, 512, 9, 4, 0, 0}};
+    for (const sb_cuda_plan *plan = plans; plan < plans + G_N_ELEMENTS(plans); plan++) {
+        uint64_t most_words = 0;
+        for (uint64_t count = 1; count <= UINT64_C(1) << 35; count += count / 64 + 1) {
+            const sb_call call = call_for(SB_SUM, count);
+            const layout tiling = layout_of(&call, *plan);
+            assert_in_range(tiling.threads, WARP_THREADS, MAX_THREADS);
+            assert_int_equal(tiling.threads % WARP_THREADS, 0);
+            assert_int_equal(tiling.vectors % 2, 1);
+            assert_in_range(tiling.tiles, 1, INT32_MAX);
+            assert_in_range(bytes_of(&call), (tiling.tiles - 1) * tiling.tile_bytes + 1,
+                            tiling.tiles * tiling.tile_bytes);
+            if (tiling.threads > plan->threads) assert_true(tiling.tiles <= MOST_SHRUNK_TILES);
+
+            most_words = MAX(most_words, tiling.status_words);
+            assert_true(layout_most_status_words(&call, *plan) >= most_words);
+        }
+    }
+}
+
 /* They are on the device, where the host cannot validate them. The simulator sees any stray access.
  */
 static void offsets_out_of_order_do_no_harm(void **state G_GNUC_UNUSED) {
@@ -258,6 +282,7 @@ int main(void) {
         cmocka_unit_test(all_kernels_share_a_workspace),
         cmocka_unit_test(outer_axes_of_every_kind),
         cmocka_unit_test(tiny_tiles),
+        cmocka_unit_test(tiles_fit_at_every_count),
         cmocka_unit_test(offsets_out_of_order_do_no_harm),
         cmocka_unit_test(tags_wrap),
         cmocka_unit_test(indices_past_32_bits),

@@ -59,11 +59,12 @@ static const subject SUBJECTS[] = {
      .kernels = "_tilesIjE",
      .size = "2048"},
     /* For integers this plugin runs lookback's kernel with all its polling windows, however few the
-     * tuner has left to lookback itself. The size gives enough tiles to reach the last window. */
+     * tuner has left to lookback itself. The size gives blocks of few warps, enough of which can
+     * run at once to reach the last window. */
     {.variant = "lookback-reproducible",
      .file = "libscanbench_cuda.so",
      .kernels = "scan_tilesIN2sb3SumIjE",
-     .size = "2^20",
+     .size = "2800000",
      .survivors = {{"atom.global.exch", "narrowed to the block", 1,
                     "its thread has observed all other draws from that word, which orders them; "
                     "the scope is atomicExch's own, and a narrower one would save nothing"},
@@ -90,10 +91,10 @@ static const char *write_copy(const subject *tested, const char *ptx) {
 
 /* The kind of the first finding, or NULL if the run passes. Anything else fails the test: a mutant
  * that merely cannot run has not been caught. */
-static const char *finding_in(const subject *tested, const char *ptx) {
-    const outcome result =
-        run(SCANBENCH, "race", "--plugin", write_copy(tested, ptx), "--device", "sim", "--types",
-            "u32", "--modes", "inclusive", "--sizes", tested->size, "--out", "race.json");
+static const char *finding_in(const subject *tested, const char *ptx, int seed) {
+    const outcome result = run(SCANBENCH, "race", "--plugin", write_copy(tested, ptx), "--device",
+                               "sim", "--types", "u32", "--modes", "inclusive", "--sizes",
+                               tested->size, "--seed", format("%d", seed), "--out", "race.json");
     const cJSON *findings = cJSON_GetObjectItem(read_json(scratch_path("race.json")), "findings");
     const cJSON *first = cJSON_GetArrayItem(findings, 0);
     assert_status(result, first ? 1 : 0);
@@ -126,8 +127,11 @@ static void try_mutant(const subject *tested, char **lines, size_t at, const mut
     g_autofree char *ptx = g_strjoinv("\n", lines);
     lines[at] = original;
 
-    const char *kind = finding_in(tested, ptx);
-    const char *reason = reason_to_survive(tested, lines, at, change);
+    /* The seed decides how many blocks run at once, and so how far back a poll can meet a store. */
+    enum { MOST_SEEDS = 12 };
+    const char *reason = reason_to_survive(tested, lines, at, change), *kind = NULL;
+    for (int seed = 1; !kind && seed <= (reason ? 1 : MOST_SEEDS); seed++)
+        kind = finding_in(tested, ptx, seed);
     print_message("PTX line %zu, %s %s: ", at + 1, original, change->name);
     if (kind && !reason) {
         print_message("%s\n", kind);
@@ -157,7 +161,7 @@ static void every_mutant_is_caught(void **state) {
     const subject *tested = *state;
     g_autoptr(GByteArray) binary = binary_load(format(BUILD_DIR "/lib/%s", tested->file));
     g_autofree char *ptx = binary_get_ptx(binary, tested->kernels);
-    assert_null(finding_in(tested, ptx));
+    assert_null(finding_in(tested, ptx, 1));
 
     g_auto(GStrv) lines = g_strsplit(ptx, "\n", -1);
     tally mutants = {0};

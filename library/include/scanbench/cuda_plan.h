@@ -14,7 +14,8 @@ extern "C" {
  * 16 bytes, and needs sm_90. */
 enum { SB_CUDA_LOOKBACK, SB_CUDA_REPRODUCIBLE, SB_CUDA_LOOKAHEAD };
 
-/* Rows and segments have tiles of their own, and ignore `threads` and `vectors`. */
+/* `threads` and `vectors` shape the tile of a large input; smaller inputs get smaller tiles. Rows
+ * and segments have tiles of their own, and ignore both. */
 typedef struct sb_cuda_plan {
     uint32_t method;
     uint32_t threads;  /* that share a tile: a multiple of 32, up to 512 (look-ahead: 256) */
