@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "base/session.h"
+#include "detect/task.h"
 
 enum { MAPPED_FROM = 4 << 20, CHUNK_BYTES = 32 << 10 };
 
@@ -24,6 +25,10 @@ void shadow_free(void *bytes, uint64_t size) {
         g_free(bytes);
     else if (bytes)
         munmap(bytes, size);
+}
+
+const instruction *record_instruction(const record *r) {
+    return program_at(task_of(r->block)->program, r->pc);
 }
 
 history *history_of(storage *s) {
@@ -74,6 +79,15 @@ static void spill(history *h, cell *c, unsigned capacity) {
     c->list = list;
 }
 
+/* Leaves in a row's record only the lane that touched this part of the wide cell. */
+static void narrow_record(record *r, unsigned part) {
+    if (task_is_settled(r->block)) return;
+    const instruction *in = record_instruction(r);
+    const unsigned size = in->width * type_bytes(in->type);
+    if (in->op != OP_ASYNC && size < WIDE_BYTES)
+        r->lanes = lane_bit(first_lane(r->lanes) + part / size);
+}
+
 static void split_plane(history *h, plane *p, uint64_t start) {
     if (!p->wide) return;
     history_prepare(h, p, false);
@@ -81,6 +95,7 @@ static void split_plane(history *h, plane *p, uint64_t start) {
         cell *word = &p->words[at / WORD_BYTES];
         *word = p->wide[at / WIDE_BYTES];
         if (is_spilled(word)) spill(h, word, word->list->capacity);
+        FOR_RECORDS (r, word) narrow_record(r, at % WIDE_BYTES);
     }
 }
 

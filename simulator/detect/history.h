@@ -5,8 +5,9 @@
 #include "base/memory.h"
 #include <glib.h>
 
-/* Fast kernels move 16 bytes at a time, so a cell stands for that many until something narrower
- * touches its page. Then the page splits, and each cell stands for a word. */
+/* Fast kernels move 16 bytes a lane, or a coalesced row, so a cell stands for that many bytes until
+ * anything else touches its page. Then the page splits, and each cell stands for a word. The lanes
+ * of a row's record in a wide cell have each touched their own part of it. */
 enum { WORD_BYTES = 4, WHOLE_WORD = 0xf, WIDE_BYTES = 16, HISTORY_PAGE_BYTES = 256 };
 
 typedef enum record_state {
@@ -72,6 +73,9 @@ typedef struct history {
 /* Zeros that cost nothing until they are written. */
 void *shadow_allocate(uint64_t size);
 void shadow_free(void *, uint64_t size);
+
+/* For a record whose task the host has not waited for. */
+const struct instruction *record_instruction(const record *);
 
 history *history_of(storage *);
 void history_free(history *);

@@ -19,10 +19,6 @@ typedef struct check {
     record known[2];
 } check;
 
-const instruction *record_instruction(const record *r) {
-    return program_at(task_of(r->block)->program, r->pc);
-}
-
 static const instruction *instruction_of(const warp *w, const record *r) {
     return r->block >= task_start ? &launch_of(w)->code[r->pc] : record_instruction(r);
 }
@@ -116,12 +112,19 @@ static bool is_bulk_copy(const instruction *in) {
     return in->op == OP_ASYNC && in->mode != ASYNC_COPY;
 }
 
+static bool is_fenced_by_writers(const block *b, record r) {
+    FOR_LANES (lane, record_lanes(&r)) {
+        if (r.state == RECORD_PLAIN) r.lanes = lane_bit(lane);
+        if (!precedes_fence(&b->warps[r.warp], lane, PROXY_FENCE, &r)) return false;
+    }
+    return true;
+}
+
 /* A bulk copy sees an ordinary write only if some thread has put a proxy fence after it. */
 static bool lacks_proxy_fence(const check *c, unsigned lane, const record *r) {
     const warp *w = c->access->warp;
     if (r->block != c->fresh.block || is_bulk_copy(instruction_of(w, r)) ||
-        precedes_fence(&w->block->warps[r->warp], first_lane(record_lanes(r)), PROXY_FENCE, r) ||
-        precedes_fence(w, lane, PROXY_FENCE, r))
+        is_fenced_by_writers(w->block, *r) || precedes_fence(w, lane, PROXY_FENCE, r))
         return false;
     for (uint32_t t = 0; t < launch_of(w)->threads; t++)
         if (precedes_fence(&w->block->warps[t / WARP_SIZE], t % WARP_SIZE, PROXY_FENCE, r))
@@ -262,6 +265,34 @@ INLINE void check_cells(check *shared, lane_mask lanes, bool writes, unsigned un
     }
 }
 
+static bool is_coalesced_row(const memory_access *a, lane_mask lanes) {
+    const uint64_t start = a->offset.lane[0];
+    if (lanes != ALL_LANES || a->space != SPACE_GLOBAL || a->in->op == OP_ASYNC ||
+        start % WIDE_BYTES || (a->size != WORD_BYTES && a->size != 2 * WORD_BYTES))
+        return false;
+    uint64_t strays = 0;
+    FOR_ALL_LANES (l) strays |= a->offset.lane[l] ^ (start + l * a->size);
+    return !strays;
+}
+
+/* Records a row in wide cells, if all that they hold plainly precedes all its lanes. */
+static bool try_row(check *c) {
+    history *h = c->history;
+    const uint64_t start = c->access->offset.lane[0], end = start + WARP_SIZE * c->access->size;
+    if (is_split(h, start) || is_split(h, end - 1)) return false;
+    for (uint64_t i = start / WIDE_BYTES; i < end / WIDE_BYTES; i++)
+        if ((h->writes.wide && !plainly_precedes(c, &h->writes.wide[i].only, 0, true)) ||
+            (h->reads.wide && !plainly_precedes(c, &h->reads.wide[i].only, 0, false)))
+            return false;
+    plane *own = plane_of(h, c->writes);
+    history_prepare(h, own, true);
+    const unsigned per_cell = WIDE_BYTES / c->access->size;
+    lane_mask lanes = low_bits(per_cell);
+    for (uint64_t i = start / WIDE_BYTES; i < end / WIDE_BYTES; i++, lanes <<= per_cell)
+        own->wide[i].only = (record){c->fresh.block, c->fresh.stamp, lanes, {.tag = c->fresh.tag}};
+    return true;
+}
+
 static void check_bytes(check *c, lane_mask lanes) {
     FOR_LANES (lane, lanes) {
         const uint64_t start = c->access->offset.lane[lane], end = start + c->access->size;
@@ -334,6 +365,7 @@ void check_access(const memory_access *a, lane_mask lanes, record_state state) {
     /* For these an ordered write can still be a fault. */
     const bool wary =
         (c.bulk || a->in->non_coherent) && (c.history->writes.wide || c.history->writes.words);
+    if (!a->in->order && !wary && is_coalesced_row(a, lanes) && try_row(&c)) return;
     const unsigned unit = fit_pages(c.history, a, lanes);
     if (a->in->order || wary || !unit || a->size % unit)
         check_bytes(&c, lanes);

@@ -15,8 +15,6 @@ const record *strong_partner(const memory_access *, uint64_t offset);
 /* Whether a read that saw the word's latest write precedes the thread. */
 bool is_observed(const memory_access *, unsigned lane, uint64_t offset);
 
-const instruction *record_instruction(const record *);
-
 /* explain.c */
 typedef enum race_cause {
     CAUSE_UNORDERED,

@@ -29,9 +29,13 @@ target_include_directories(simulator-scenarios PRIVATE scenarios)
 target_link_libraries(simulator-scenarios PRIVATE simulator)
 set_target_properties(simulator-scenarios PROPERTIES CUDA_ARCHITECTURES 90-virtual CUDA_RUNTIME_LIBRARY None)
 
+set(seeds 20)
+if(SCANBENCH_SANITIZE)
+  set(seeds 1)
+endif()
 scanbench_test(simulator-scenarios SOURCES scenarios_test.c DEPENDS simulator-scenarios LABELS sanitize)
 target_compile_definitions(test-simulator-scenarios PRIVATE SCENARIOS="$<TARGET_FILE:simulator-scenarios>"
-  SEEDS=$<IF:$<BOOL:${SCANBENCH_SANITIZE}>,1,20>)
+  SEEDS=${seeds})
 
 foreach(name executor model)
   scanbench_test(simulator-${name} SOURCES ${name}_test.c ptx.c LIBRARIES simulator_core LABELS sanitize)

@@ -161,6 +161,27 @@ SCENARIO(one_word_of_a_vector, "global-race", "") {
     return compare(out, tabulate(THREADS, [](int i) { return THREADS - 1 - i; }));
 }
 
+template <class T>
+__global__ void own_or_neighbour(T *data, int *out, int distance) {
+    data[threadIdx.x] = 1; // here
+    out[threadIdx.x] = data[threadIdx.x ^ distance];
+}
+
+// Coalesced rows share records, which must still tell their lanes apart.
+template <class T>
+int read_at_distance(int distance) {
+    int *out = device_array(THREADS);
+    own_or_neighbour<<<1, THREADS>>>(device_array<T>(THREADS), out, distance);
+    return compare(out, Values(THREADS, 1));
+}
+
+SCENARIO(neighbour_in_a_row_of_words, "global-race", "one warp") {
+    return read_at_distance<int>(fault);
+}
+SCENARIO(neighbour_in_a_row_of_pairs, "global-race", "one warp") {
+    return read_at_distance<long>(fault);
+}
+
 __global__ void reverse_twice(int *data, int *scratch, bool whole_grid) {
     for (int pass = 0; pass < 2; pass++) {
         (pass ? data : scratch)[global_thread()] =
