@@ -5,19 +5,19 @@
 typedef struct real_format {
     unsigned count, bits, exponent_bits, fraction_bits;
     double least_normal, largest;
-    bool lacks_infinity;
+    bool has_infinity;
 } real_format;
 
 static const real_format formats[TYPE_COUNT] = {
-    [TYPE_F16] = {1, 16, 5, 10, 0x1p-14, 0x1.ffcp15},
-    [TYPE_F16X2] = {2, 16, 5, 10, 0x1p-14, 0x1.ffcp15},
-    [TYPE_BF16] = {1, 16, 8, 7, 0x1p-126, 0x1.fep127},
-    [TYPE_BF16X2] = {2, 16, 8, 7, 0x1p-126, 0x1.fep127},
-    [TYPE_E4M3X2] = {2, 8, 4, 3, 0x1p-6, 0x1.cp8, .lacks_infinity = true},
-    [TYPE_E5M2X2] = {2, 8, 5, 2, 0x1p-14, 0x1.cp15},
-    [TYPE_TF32] = {1, 32, 8, 10, 0x1p-126, 0x1.ffcp127},
-    [TYPE_F32] = {1, 32, 8, 23, 0x1p-126, 0x1.fffffep127},
-    [TYPE_F64] = {1, 64, 11, 52, 0x1p-1022, 0x1.fffffffffffffp1023},
+    [TYPE_F16] = {1, 16, 5, 10, 0x1p-14, 0x1.ffcp15, true},
+    [TYPE_F16X2] = {2, 16, 5, 10, 0x1p-14, 0x1.ffcp15, true},
+    [TYPE_BF16] = {1, 16, 8, 7, 0x1p-126, 0x1.fep127, true},
+    [TYPE_BF16X2] = {2, 16, 8, 7, 0x1p-126, 0x1.fep127, true},
+    [TYPE_E4M3X2] = {2, 8, 4, 3, 0x1p-6, 0x1.cp8, false},
+    [TYPE_E5M2X2] = {2, 8, 5, 2, 0x1p-14, 0x1.cp15, true},
+    [TYPE_TF32] = {1, 32, 8, 10, 0x1p-126, 0x1.ffcp127, true},
+    [TYPE_F32] = {1, 32, 8, 23, 0x1p-126, 0x1.fffffep127, true},
+    [TYPE_F64] = {1, 64, 11, 52, 0x1p-1022, 0x1.fffffffffffffp1023, true},
 };
 
 unsigned real_count(ptx_type type) {
@@ -40,7 +40,7 @@ static uint64_t nan_code(const real_format *f) {
     return low_bits(f->exponent_bits + f->fraction_bits);
 }
 static uint64_t largest_code(const real_format *f) {
-    return (f->lacks_infinity ? nan_code(f) : infinite_code(f)) - 1;
+    return (f->has_infinity ? infinite_code(f) : nan_code(f)) - 1;
 }
 
 static double decode(const real_format *f, uint64_t bits) {

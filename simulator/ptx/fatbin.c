@@ -49,14 +49,15 @@ static char *unpack(const entry_header *entry, const char *payload, char **error
     if (entry->compressed_size > MIN(entry->payload_size, MAX_MODULE_BYTES))
         return fail(error, "damaged fatbinary: the compressed PTX is longer than its entry");
 
-    g_autofree char *text = g_malloc(size + 1);
+    char *text = g_malloc(size + 1);
     const uint64_t got =
         entry->flags & FLAG_ZSTD
             ? ZSTD_decompress(text, size, payload, entry->compressed_size)
             : (uint64_t)LZ4_decompress_safe(payload, text, (int)entry->compressed_size, (int)size);
-    if (got != size) return fail(error, "damaged fatbinary: the PTX does not decompress");
     text[size] = '\0';
-    return g_steal_pointer(&text);
+    if (got == size) return text;
+    g_free(text);
+    return fail(error, "damaged fatbinary: the PTX does not decompress");
 }
 
 /* The device's own architecture is best, then older ones. Most PTX for newer ones runs too. */
@@ -124,10 +125,11 @@ char *fatbin_wrapper_ptx(const void *wrapper, char **error) {
 
     g_autoptr(GString) all = g_string_new(NULL);
     for (const void *const *unit = header->linked; unit && *unit; unit++) {
-        g_autofree char *text = embedded_ptx(*unit, error);
+        char *text = embedded_ptx(*unit, error);
         if (!text) return NULL;
-        if (all->len + strlen(text) >= MAX_MODULE_BYTES) return fail(error, TOO_LARGE);
         g_string_append_c(g_string_append(all, text), '\n');
+        g_free(text);
+        if (all->len > MAX_MODULE_BYTES) return fail(error, TOO_LARGE);
     }
     return g_string_free(g_steal_pointer(&all), false);
 }

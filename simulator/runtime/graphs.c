@@ -35,13 +35,14 @@ cudaGraphNode_t graph_add(cudaGraph_t graph, const task *t, const cudaGraphNode_
 }
 
 bool graph_ends_in(cudaGraph_t graph, GPtrArray *nodes) {
-    g_autofree bool *awaited = g_new0(bool, graph->nodes->len);
-    for (unsigned i = graph->nodes->len; i-- > 0;) {
+    bool *awaited = g_new0(bool, graph->nodes->len), ends = true;
+    for (unsigned i = graph->nodes->len; ends && i-- > 0;) {
         cudaGraphNode_t node = node_at(graph, i);
-        if (!awaited[i] && !g_ptr_array_find(nodes, node, NULL)) return false;
+        ends = awaited[i] || g_ptr_array_find(nodes, node, NULL);
         for (unsigned k = 0; k < node->after->len; k++) awaited[dependency_at(node, k)] = true;
     }
-    return true;
+    g_free(awaited);
+    return ends;
 }
 
 cudaError_t cudaGraphClone(cudaGraph_t *clone, cudaGraph_t graph) {
@@ -80,9 +81,11 @@ cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t *node, cudaGraph_t graph,
                                    const cudaGraphNode_t *after, size_t count,
                                    const struct cudaKernelNodeParams *kernel) {
     ENTER_DEVICE();
-    g_auto(task) t = {0};
+    task t;
     TRY(kernel_task(&t, kernel, false));
-    return add_node(node, graph, after, count, t);
+    const cudaError_t error = add_node(node, graph, after, count, t);
+    task_clear(&t);
+    return error;
 }
 
 cudaError_t cudaGraphAddMemcpyNode(cudaGraphNode_t *node, cudaGraph_t graph,

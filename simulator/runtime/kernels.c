@@ -76,8 +76,8 @@ cudaError_t kernel_task(task *t, const struct cudaKernelNodeParams *k, bool coop
                 (k->kernelParams || !config.program->parameter_bytes),
             cudaErrorInvalidValue);
     TRY(check_shape(&config));
-    config.parameters = pack_parameters(config.program, k->kernelParams);
     *t = (task){cudaGraphNodeTypeKernel, .kernel = config};
+    t->kernel.parameters = pack_parameters(config.program, k->kernelParams);
     return cudaSuccess;
 }
 
@@ -87,9 +87,11 @@ static cudaError_t launch(const void *host_stub, configuration c, void **argumen
     const struct cudaKernelNodeParams kernel = {
         (void *)host_stub, c.grid, c.block, MIN(c.shared_bytes, UINT32_MAX), arguments, NULL,
     };
-    g_auto(task) t = {0};
+    task t;
     TRY(kernel_task(&t, &kernel, cooperative));
-    return submit(c.stream, &t, false);
+    const cudaError_t error = submit(c.stream, &t, false);
+    task_clear(&t);
+    return error;
 }
 
 cudaError_t cudaLaunchKernel(const void *stub, dim3 grid, dim3 block, void **arguments,

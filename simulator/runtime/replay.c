@@ -38,7 +38,7 @@ static unsigned choose_branch(cudaGraphNode_t node, const GArray *last_nodes) {
 
 /* Returns the number of branches. Nodes on or behind a cycle get no step. */
 static unsigned plan_steps(cudaGraph_t graph, GArray *steps) {
-    g_autofree bool *planned = g_new0(bool, graph->nodes->len);
+    bool *planned = g_new0(bool, graph->nodes->len);
     g_autoptr(GArray) last_nodes = g_array_new(false, false, sizeof(unsigned));
     for (bool progress = true; progress;) {
         progress = false;
@@ -51,6 +51,7 @@ static unsigned plan_steps(cudaGraph_t graph, GArray *steps) {
             progress = planned[i] = true;
         }
     }
+    g_free(planned);
     return last_nodes->len;
 }
 

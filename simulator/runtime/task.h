@@ -27,7 +27,6 @@ typedef struct task {
 
 task task_copy(const task *);
 void task_clear(task *);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(task, task_clear)
 
 /* Whether a copy or fill stays within its buffers. */
 cudaError_t task_check(const task *);
