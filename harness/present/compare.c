@@ -153,7 +153,7 @@ static void compare_times(comparison *state) {
         table_text(grid, words[pair->drift]);
     }
     g_autofree char *heading = g_strdup_printf(
-        "Times (a change counts from %.2fx over most of a curve, and from %.2fx alone)",
+        "Times (a change counts from %.2fx over most of a variant or curve, and from %.2fx alone)",
         state->time_ratio, lone);
     print_section(heading, grid);
     if (2 * noisy > state->timed->len)

@@ -9,8 +9,8 @@
 
 #include "present/curves.h"
 
-static const double SIGNIFICANCE = 0.01;
-enum { SHORTEST_CURVE = 8, FEWEST_STEPS = 20 };
+static const double SIGNIFICANCE = 0.01, LONE_OVER_TYPICAL = 200, ALWAYS_BELIEVED_RATIO = 4;
+enum { SHORTEST_CURVE = 8 };
 
 typedef struct sample {
     double value;
@@ -63,14 +63,10 @@ static double fastest_sample(const cJSON *entry) {
     return fastest;
 }
 
-/* The logarithm of the ratio of the fastest samples. */
-static double best_shift(const timed_pair *pair) {
-    return log(fastest_sample(pair->newer) / fastest_sample(pair->older));
-}
-
 /* The logarithm of the ratio that the test, the medians and the fastest samples all support. */
 static double agreed_shift(const timed_pair *pair) {
-    const double median = log(pair->ratio), best = best_shift(pair);
+    const double median = log(pair->ratio);
+    const double best = log(fastest_sample(pair->newer) / fastest_sample(pair->older));
     if (pair->p > SIGNIFICANCE || median * best <= 0) return 0;
     return fabs(median) < fabs(best) ? median : best;
 }
@@ -92,20 +88,16 @@ static int along_curves(const void *left, const void *right) {
     return order ? order : (step > 0) - (step < 0);
 }
 
-/* The shift demanded of a case that moved alone. A change in a variant moves neighbouring cases
- * together, so the steps between neighbours measure the noise; and the worst of n noisy cases
- * grows as log n. */
-static double lone_shift(const timed_pair *pairs, size_t count, double threshold) {
-    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(double));
-    for (size_t i = 1; i < count; i++) {
-        const double step = fabs(best_shift(&pairs[i]) - best_shift(&pairs[i - 1]));
-        if (by_variant(&pairs[i], &pairs[i - 1]) == 0) g_array_append_val(steps, step);
-    }
-    g_array_sort(steps, by_value);
-    const double noise =
-        steps->len < FEWEST_STEPS ? 0 : g_array_index(steps, double, steps->len * 9 / 10 - 1);
-    const double many = log((double)count);
-    return MAX(log(threshold) * (1 + many / 10), 1.5 * noise * many);
+/* The shift demanded of a case that moved while the rest of its variant did not. On a shared
+ * machine a single case can take twice as long while its neighbours agree within a percent, so the
+ * bar comes down only where the two runs agree far better than that. */
+static double lone_shift(const timed_pair *pairs, size_t count, double least_shift) {
+    double *shifts = g_new(double, count);
+    for (size_t i = 0; i < count; i++) shifts[i] = fabs(log(pairs[i].ratio));
+    qsort(shifts, count, sizeof *shifts, by_value);
+    const double typical = shifts[(count - 1) / 2];
+    g_free(shifts);
+    return MAX(least_shift, MIN(LONE_OVER_TYPICAL * typical, log(ALWAYS_BELIEVED_RATIO)));
 }
 
 static drift direction_of(const timed_pair *pair, double least_shift) {
@@ -113,13 +105,13 @@ static drift direction_of(const timed_pair *pair, double least_shift) {
     return shift > least_shift ? DRIFT_SLOWER : shift < -least_shift ? DRIFT_FASTER : DRIFT_NONE;
 }
 
-/* Believes the cases of a group that moved, if two thirds of it moved the same way. */
+/* Believes the cases of a group that moved, if three quarters of it moved the same way. */
 static void judge_group(timed_pair *pairs, size_t count, double least_shift) {
     size_t votes[DRIFT_COUNT] = {0};
     for (size_t i = 0; i < count; i++) votes[direction_of(&pairs[i], least_shift)]++;
     for (size_t i = 0; i < count; i++) {
         const drift way = direction_of(&pairs[i], least_shift);
-        if (way != DRIFT_NONE && 3 * votes[way] >= 2 * count) pairs[i].drift = way;
+        if (way != DRIFT_NONE && 4 * votes[way] >= 3 * count) pairs[i].drift = way;
     }
 }
 
@@ -138,12 +130,12 @@ double judge_drift(timed_pair *pairs, size_t count, double threshold) {
         pair->p =
             rank_sum_p(json_get(pair->older, "samples_ns"), json_get(pair->newer, "samples_ns"));
     }
-    const double least = log(threshold), lone = lone_shift(pairs, count, threshold);
+    const double least = log(threshold), lone = lone_shift(pairs, count, least);
     for (timed_pair *pair = pairs; pair < pairs + count; pair++) {
         pair->drift = direction_of(pair, lone);
         if (pair->drift == DRIFT_NONE && fabs(log(pair->ratio)) > least) pair->drift = DRIFT_UNSURE;
     }
-    judge_groups(pairs, count, least, by_variant, 2);
+    judge_groups(pairs, count, least, by_variant, 1);
     judge_groups(pairs, count, least, by_curve, SHORTEST_CURVE);
     return exp(lone);
 }

@@ -50,14 +50,14 @@ static cJSON *sweep(double jitter, int slowed) {
     return results;
 }
 
-static void a_lone_case_counts_only_on_a_quiet_machine(void **state G_GNUC_UNUSED) {
-    assert_status(compare(sweep(1, 0), sweep(1.01, 1)), 1);
-    const outcome noisy = compare(sweep(1, 0), sweep(1.2, 1));
+static void a_lone_case_counts_only_if_the_runs_otherwise_agree(void **state G_GNUC_UNUSED) {
+    assert_status(compare(sweep(1, 0), sweep(1.001, 1)), 1);
+    const outcome noisy = compare(sweep(1, 0), sweep(1.01, 1));
     assert_status(noisy, 0);
     assert_contains(noisy.out, "may be noise");
 }
 
-static void a_whole_curve_counts_on_a_noisy_one(void **state G_GNUC_UNUSED) {
+static void a_whole_curve_counts_on_a_noisy_machine(void **state G_GNUC_UNUSED) {
     const outcome result = compare(sweep(1, 0), sweep(1.2, 20));
     assert_status(result, 1);
     assert_contains(result.out, "Regressions: 20.");
@@ -145,8 +145,8 @@ int main(void) {
         cmocka_unit_test(a_single_case_twice_as_slow_fails),
         cmocka_unit_test(the_threshold_can_be_set),
         cmocka_unit_test(samples_that_overlap_prove_nothing),
-        cmocka_unit_test(a_lone_case_counts_only_on_a_quiet_machine),
-        cmocka_unit_test(a_whole_curve_counts_on_a_noisy_one),
+        cmocka_unit_test(a_lone_case_counts_only_if_the_runs_otherwise_agree),
+        cmocka_unit_test(a_whole_curve_counts_on_a_noisy_machine),
         cmocka_unit_test(interference_that_spares_a_sample_is_not_a_slowdown),
         cmocka_unit_test(the_rank_sum_test_agrees_with_scipy),
         cmocka_unit_test(more_work_on_the_simulator_fails),
