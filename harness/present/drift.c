@@ -100,18 +100,32 @@ static double lone_shift(const timed_pair *pairs, size_t count, double least_shi
     return MAX(least_shift, MIN(LONE_OVER_TYPICAL * typical, log(ALWAYS_BELIEVED_RATIO)));
 }
 
-static drift direction_of(const timed_pair *pair, double least_shift) {
-    const double shift = agreed_shift(pair);
+static drift direction_of(double shift, double least_shift) {
     return shift > least_shift ? DRIFT_SLOWER : shift < -least_shift ? DRIFT_FASTER : DRIFT_NONE;
 }
 
-/* Believes the cases of a group that moved, if three quarters of it moved the same way. */
+/* The shift in the best time per item that any case of the group reached. */
+static double peak_shift(const timed_pair *pairs, size_t count) {
+    double older = INFINITY, newer = INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        const double items = MAX(json_number(pairs[i].newer, "count"), 1);
+        older = MIN(older, fastest_sample(pairs[i].older) / items);
+        newer = MIN(newer, fastest_sample(pairs[i].newer) / items);
+    }
+    return log(newer / older);
+}
+
+/* Believes the cases of a group that moved, if three quarters of it moved the same way. Noise in
+ * the other run can hide many of them, so a third will do if the group's peak moved too. */
 static void judge_group(timed_pair *pairs, size_t count, double least_shift) {
     size_t votes[DRIFT_COUNT] = {0};
-    for (size_t i = 0; i < count; i++) votes[direction_of(&pairs[i], least_shift)]++;
+    for (size_t i = 0; i < count; i++) votes[direction_of(agreed_shift(&pairs[i]), least_shift)]++;
+    const drift peak = direction_of(peak_shift(pairs, count), least_shift);
     for (size_t i = 0; i < count; i++) {
-        const drift way = direction_of(&pairs[i], least_shift);
-        if (way != DRIFT_NONE && 4 * votes[way] >= 3 * count) pairs[i].drift = way;
+        const drift way = direction_of(agreed_shift(&pairs[i]), least_shift);
+        const bool most = 4 * votes[way] >= 3 * count;
+        const bool with_peak = way == peak && votes[way] > 1 && 3 * votes[way] >= count;
+        if (way != DRIFT_NONE && (most || with_peak)) pairs[i].drift = way;
     }
 }
 
@@ -132,7 +146,7 @@ double judge_drift(timed_pair *pairs, size_t count, double threshold) {
     }
     const double least = log(threshold), lone = lone_shift(pairs, count, least);
     for (timed_pair *pair = pairs; pair < pairs + count; pair++) {
-        pair->drift = direction_of(pair, lone);
+        pair->drift = direction_of(agreed_shift(pair), lone);
         if (pair->drift == DRIFT_NONE && fabs(log(pair->ratio)) > least) pair->drift = DRIFT_UNSURE;
     }
     judge_groups(pairs, count, least, by_variant, 1);

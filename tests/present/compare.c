@@ -63,6 +63,21 @@ static void a_whole_curve_counts_on_a_noisy_machine(void **state G_GNUC_UNUSED) 
     assert_contains(result.out, "Regressions: 20.");
 }
 
+/* A variant with one case for each digit, which says how slow it is. Runs that start with
+ * different digits also differ by a percent throughout. */
+static cJSON *slowness(const char *digits) {
+    cJSON *results = new_results();
+    for (int i = 0; digits[i]; i++)
+        add_timed(results, "mine", 1024 << i,
+                  (digits[i] - '0') * (1000 << i) * (1 + 0.01 * *digits));
+    return results;
+}
+
+static void slow_spells_neither_make_nor_hide_a_regression(void **state G_GNUC_UNUSED) {
+    assert_status(compare(slowness("111111"), slowness("222211")), 0);
+    assert_status(compare(slowness("222211"), slowness("222222")), 1);
+}
+
 static void interference_that_spares_a_sample_is_not_a_slowdown(void **state G_GNUC_UNUSED) {
     cJSON *newer = new_results();
     cJSON *samples = json_get(add_timed(newer, "mine", 1024, 3000), "samples_ns");
@@ -147,6 +162,7 @@ int main(void) {
         cmocka_unit_test(samples_that_overlap_prove_nothing),
         cmocka_unit_test(a_lone_case_counts_only_if_the_runs_otherwise_agree),
         cmocka_unit_test(a_whole_curve_counts_on_a_noisy_machine),
+        cmocka_unit_test(slow_spells_neither_make_nor_hide_a_regression),
         cmocka_unit_test(interference_that_spares_a_sample_is_not_a_slowdown),
         cmocka_unit_test(the_rank_sum_test_agrees_with_scipy),
         cmocka_unit_test(more_work_on_the_simulator_fails),
