@@ -72,6 +72,10 @@ void detect_results_defined(warp *w, const instruction *in, lane_mask lanes) {
         w->undefined->lanes[o->index] &= ~lanes;
 }
 
+static bool was_never_set(undefined_value value) {
+    return value.bits && value.from / ORIGIN_STEP == ORIGIN_UNSET_REGISTER / ORIGIN_STEP;
+}
+
 void detect_use(warp *w, const instruction *in, operand o, lane_mask lanes, value_use use) {
     static const char *const effects[] = {
         [USE_BRANCH] = "decides a branch",
@@ -82,8 +86,7 @@ void detect_use(warp *w, const instruction *in, operand o, lane_mask lanes, valu
         const undefined_value value = register_state(w, o, lane);
         /* Library scans run the user's operator, branches and all, on spare lanes that they never
          * set. */
-        const bool excused =
-            use == USE_BRANCH && value.from / ORIGIN_STEP == ORIGIN_UNSET_REGISTER / ORIGIN_STEP;
+        const bool excused = use == USE_BRANCH && was_never_set(value);
         if (value.bits && !excused)
             report_undefined(value.from, thread_witness(w->block, thread_of(w, lane), in, "use"),
                              effects[use]);
@@ -127,6 +130,11 @@ __attribute__((noinline)) static void propagate(warp *w, const instruction *in, 
             /* An unset register is the weakest evidence, and has the lowest origin. */
             if (source.bits) result = (undefined_value){UINT64_MAX, MAX(result.from, source.from)};
         }
+        /* Library scans take unset spare items back out of an inclusive sum to get the exclusive.
+         */
+        if (in->subtracts && was_never_set(register_state(w, in->src[0], l)) &&
+            was_never_set(register_state(w, in->src[1], l)))
+            result.bits = 0;
         if (in->moves_bits)
             result.bits &= affected.lane[l];
         else

@@ -43,8 +43,8 @@ static void move_bytes(transfer *t, lane_mask lanes, uint32_t mbarrier) {
 
 static void finish(transfer *t, lane_mask lanes, uint32_t mbarrier) {
     move_bytes(t, lanes, mbarrier);
-    t->to.lanes &= ~lanes;
     if (lanes && t->to.warp->order) detect_transfer_written(&t->to, lanes, mbarrier);
+    t->to.lanes &= ~lanes;
 }
 
 void complete_bulk_load(launch *l, unsigned index) {

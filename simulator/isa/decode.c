@@ -80,6 +80,7 @@ void decode_plain(decoder *d, statement *s) {
     expect_arguments(d, 1 + o->sources, 1 + o->sources);
     take_sources(d, s, &in, o->sources);
     in.moves_bits |= is_shift(s);
+    in.subtracts = g_str_equal(s->name, "sub") && !is_float(in.type);
     in.dst[0] = result_operand(d, &s->arguments[0]);
     emit(d, &in);
 }

@@ -170,6 +170,7 @@ struct instruction {
     bool moves_bits : 1;   /* each bit of the result depends on few bits of the sources */
     bool result_used : 1;  /* some instruction reads dst[0] */
     bool feeds_branch : 1; /* a volatile load whose value is soon tested */
+    bool subtracts : 1;    /* integers */
     bool in_loop : 1;
     bool in_wait_loop : 1; /* its innermost loop stores nothing and has no barrier */
     uint32_t options;      /* see isa/isa.h */

@@ -174,11 +174,29 @@ SCENARIO(unset_byte_widened, "uninitialized", "") {
     return zeros_through(widen, fault);
 }
 
-__global__ void accumulate(const int *in, int *out, int count, bool clear) {
-    int sum;
+// Written in PTX, as the compiler would pick a value for a variable that it can see is unset.
+__device__ int zero_if(bool set) {
+    int value;
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p mov.u32 %0, 0; }"
-                 : "=r"(sum)
-                 : "r"(+clear));
+                 : "=r"(value)
+                 : "r"(+set));
+    return value;
+}
+
+__global__ void scan_a_partial_tile(int *out, unsigned n) {
+    const int item = 1 + zero_if(threadIdx.x < n);
+    const int exclusive = warp_scan(item) - item;
+    if (threadIdx.x <= n) out[threadIdx.x] = exclusive;
+}
+
+CORRECT(unset_item_that_cancels) {
+    int *out = device_array(21);
+    scan_a_partial_tile<<<1, 32>>>(out, 20);
+    return compare(out, tabulate(21, [](int i) { return i; }));
+}
+
+__global__ void accumulate(const int *in, int *out, int count, bool clear) {
+    int sum = zero_if(clear);
     for (int i = 0; i < count; i++) sum += in[i];
     *out = sum; // here
 }
