@@ -67,8 +67,9 @@ void detect_host_fill(timeline *stream, allocation *target, uint64_t to, uint64_
  * that store equal values, and a program can neither name those bytes nor cure it. */
 static bool can_race(const memory_access *a) {
     if (a->space != SPACE_SHARED) return a->space == SPACE_GLOBAL;
+    if (a->in->order || a->in->op == OP_ASYNC) return true;
     const shared_array *system = program_system_array(launch_of(a->warp)->config.program);
-    return a->in->order || a->offset.lane[first_lane(a->lanes)] - system->offset >= system->size;
+    return a->offset.lane[first_lane(a->lanes)] - system->offset >= system->size;
 }
 
 void detect_load(const memory_access *a) {

@@ -48,6 +48,7 @@ static void failures_are_explained(void **state G_GNUC_UNUSED) {
         {"faulty_double_free", 1, {"freed already", "outcomes.cu:"}},
         {"faulty_graph_branches_overlap", 1, {"global-race", "runtime.cu:"}},
         {"faulty_unknown_instruction", 2, {"cannot simulate 'pmevent'", "outcomes.cu:"}},
+        {"faulty_stack_overflow", 2, {"stack overflows", "language.cu:"}},
         {"faulty_unknown_call", 2, {"cudaIpcGetMemHandle", "not supported"}},
         {"no_such_scenario", 2, {"no kernel ran", FLAGS_TO_USE}},
     };

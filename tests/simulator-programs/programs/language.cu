@@ -87,6 +87,23 @@ SCENARIO(functions_and_local_arrays) {
     call_functions<<<2, 40>>>({-3, 2.5, {7, 8, 9}});
 }
 
+__device__ __noinline__ int depth_of(int n) {
+    return n ? opaque(depth_of(n - 1)) + 1 : 0;
+}
+
+__global__ void recurse(int depth) {
+    CHECK(depth_of(depth) == depth);
+}
+
+SCENARIO(stack_limit) {
+    OK(cudaDeviceSetLimit(cudaLimitStackSize, 128 << 10));
+    recurse<<<1, 2>>>(3000);
+}
+
+SCENARIO(faulty_stack_overflow) {
+    recurse<<<1, 2>>>(3000);
+}
+
 __global__ void use_heap(size_t size, bool fits) {
     char *bytes = static_cast<char *>(malloc(size));
     CHECK((opaque(bytes) != nullptr) == fits);
