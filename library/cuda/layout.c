@@ -59,7 +59,8 @@ static layout contiguous_layout(const sb_call *call, sb_cuda_plan plan) {
     if (tiling.kernel == PLAIN && share <= largest_tile(plan)) {
         /* All blocks run at once, so the time is one block's, and short runs cut it. */
         tiling.vectors = divide_up(share, MAX_THREADS) | 1;
-        tiling.threads = divide_up(share, (uint64_t)tiling.vectors * WARP_THREADS) * WARP_THREADS;
+        const uint64_t warps = divide_up(share, (uint64_t)tiling.vectors * WARP_THREADS);
+        tiling.threads = MAX(warps, 1) * WARP_THREADS;
     } else {
         tiling.vectors = MIN(divide_up(share, plan.threads) | 1, plan.vectors);
     }
