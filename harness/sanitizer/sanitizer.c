@@ -79,13 +79,17 @@ static char *why_unproven(const tool_run *run, const char *stopped, int status) 
 static tool_run run_tool(const target *what, const char *tool) {
     const int log_fd = share_bytes(NULL, 0).fd;
     g_autofree char *log_path = g_strdup_printf("/proc/%d/fd/%d", getpid(), log_fd);
+    /* Before 2025.4 initcheck misses bulk stores, and would blame the copy that reads the output
+     * back. Output that is truly unwritten still fails the comparison. */
+    const char *check_copies = g_str_equal(tool, "initcheck") ? "no" : "yes";
     const char *const wrapper[] = {what->program, "--tool",
                                    tool,          "--log-file",
                                    log_path,      "--error-exitcode",
                                    "86",          "--require-cuda-init",
                                    "yes",         "--check-exit-code",
                                    "yes",         "--target-processes",
-                                   "all",         "--kill",
+                                   "all",         "--check-api-memory-access",
+                                   check_copies,  "--kill",
                                    NULL};
     tool_run run = {0};
     remote *worker = remote_start(what->plugin, wrapper);
