@@ -110,10 +110,12 @@ INLINE unsigned cell_count(const cell *c) {
 }
 
 /* The cell may be NULL. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is being declared */
 #define FOR_RECORDS(name, cell)                                                                    \
     for (record *name = (cell) ? cell_records(cell) : NULL,                                        \
-                *end_##name = (cell) ? (name) + cell_count(cell) : NULL;                           \
-         (name) != end_##name; (name)++)
+                *end_##name = (cell) ? name + cell_count(cell) : NULL;                             \
+         name != end_##name; name++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 INLINE void cell_truncate(cell *c, unsigned count) {
     if (!is_spilled(c)) {

@@ -247,6 +247,8 @@ INLINE void check_cells(check *shared, lane_mask lanes, bool writes, unsigned un
     history_prepare(h, plane_of(h, writes), wide);
     cell *const reads = wide ? h->reads.wide : h->reads.words;
     cell *const written = wide ? h->writes.wide : h->writes.words;
+    cell *const own_cells = writes ? written : reads;
+    g_assert(own_cells);
     const row *offsets = &shared->access->offset;
     const uint64_t count = shared->access->size / unit;
     check c = *shared;
@@ -255,7 +257,7 @@ INLINE void check_cells(check *shared, lane_mask lanes, bool writes, unsigned un
         for (uint64_t i = offsets->lane[lane] / unit, end = i + count; i < end; i++) {
             const bool after_write = !written || plainly_precedes(&c, &written[i].only, own, true);
             if (after_write && (!reads || plainly_precedes(&c, &reads[i].only, own, false))) {
-                (writes ? written : reads)[i].only =
+                own_cells[i].only =
                     (record){c.fresh.block, c.fresh.stamp, own, {.tag = c.fresh.tag}};
             } else if (!after_write || writes || !add_reader(&c, &reads[i], own)) {
                 check_word(shared, lane, i * unit, WHOLE_WORD);

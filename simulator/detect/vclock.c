@@ -72,6 +72,7 @@ static bool has_sides(const vclock *c, const vclock *left, const vclock *right) 
 
 /* Of two equal nodes it keeps the older, so that clocks grow alike. */
 static vclock *merge(vclock *a, vclock *b) {
+    g_assert(a && b);
     if (a == b) return a;
     const bool swap = a->path == b->path ? a->born > b->born : split_bit(a) < split_bit(b);
     vclock *const wide = swap ? b : a, *const other = swap ? a : b;

@@ -35,6 +35,7 @@ INLINE void shuffle(collective_mode mode, operands o, lane_mask lanes, results *
 
 INLINE void vote(collective_mode mode, operands o, lane_mask lanes, results *out) {
     const uint64_t ayes = true_lanes(o.value);
+    fill_row(&out->flag, 0);
     FOR_ALL_LANES (l) {
         const uint64_t members = o.members->lane[l] & lanes, ballot = ayes & members;
         out->value.lane[l] = mode == VOTE_ALL   ? ballot == members
@@ -83,10 +84,12 @@ INLINE void evaluate(const instruction *in, operands o, lane_mask lanes, results
     case VOTE_ANY:
     case VOTE_UNI:
     case VOTE_BALLOT: vote(in->mode, o, lanes, out); break;
-    case MATCH_ANY:
-    case MATCH_ALL: match(in, o, lanes, out); break;
-    case WARP_BARRIER: break;
-    default: reduce_or_elect(in, o, lanes, out);
+    default:
+        memset(out, 0, sizeof *out);
+        if (in->mode == MATCH_ANY || in->mode == MATCH_ALL)
+            match(in, o, lanes, out);
+        else if (in->mode != WARP_BARRIER)
+            reduce_or_elect(in, o, lanes, out);
     }
 }
 

@@ -36,7 +36,7 @@ void wake_warp(warp *w) {
 
 uint32_t blocks_per_sm(const program *p, uint32_t threads, uint64_t dynamic_shared_bytes) {
     if (!threads || threads > p->max_threads || dynamic_shared_bytes > MAX_SHARED_BYTES) return 0;
-    const uint64_t warps = round_up(threads, WARP_SIZE) / WARP_SIZE;
+    const uint64_t warps = (threads - 1) / WARP_SIZE + 1;
     const uint64_t shared =
         round_up(p->static_shared_bytes + dynamic_shared_bytes + RESERVED_SHARED_BYTES, 128);
     return MIN(SM_BLOCKS, MIN(SM_WARPS / warps, SM_SHARED_BYTES / shared));
@@ -51,7 +51,7 @@ static uint32_t first_window(const launch *l) {
     if (l->config.cooperative) return l->max_window;
     const uint32_t least = MIN_WINDOW << pick(session.detect ? 3 : 1);
     const uint32_t window = least + pick(least + least / 2);
-    const uint64_t block_bytes = (uint64_t)l->threads * l->local_stride +
+    const uint64_t block_bytes = sizeof(block) + (uint64_t)l->threads * l->local_stride +
                                  sizeof(row) * l->warp_count * l->config.program->register_count;
     const uint32_t most = MIN(WINDOW_WARPS / l->warp_count, MAX(1, WINDOW_BYTES / block_bytes));
     return MIN(MIN(window, most), l->max_window);
@@ -141,7 +141,7 @@ launch_status launch_kernel(const launch_config *config) {
         .config = *config,
         .code = program_at(p, 0),
         .threads = threads,
-        .warp_count = round_up(threads, WARP_SIZE) / WARP_SIZE,
+        .warp_count = (threads - 1) / WARP_SIZE + 1,
         .local_stride = local_bytes_per_thread(p, config->stack_bytes),
         .parameters = {.bytes = config->parameters, .size = p->parameter_bytes},
         .max_window = DEVICE_SMS * MAX(1, blocks_per_sm(p, threads, config->dynamic_shared_bytes)),

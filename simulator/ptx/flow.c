@@ -12,8 +12,8 @@ static void add_edge(basic_block *from, unsigned which, basic_block *to) {
 flow_graph flow_graph_build(program *p, const function *f) {
     instruction *code = &g_array_index(p->code, instruction, f->entry);
     const uint32_t length = f->end - f->entry;
-    g_autofree bool *starts = g_new0(bool, length + 1);
-    g_autofree uint32_t *block_at = g_new(uint32_t, length);
+    bool *starts = g_new0(bool, length + 1);
+    uint32_t *block_at = g_new(uint32_t, length);
     starts[0] = true;
     for (uint32_t i = 0; i < length; i++) {
         starts[i + 1] |= ends_block(&code[i]);
@@ -32,6 +32,8 @@ flow_graph flow_graph_build(program *p, const function *f) {
             add_edge(b, 0, &graph.blocks[block_at[code[i].target - f->entry]]);
         if (!ends_block(&code[i]) || code[i].guard.is_register) add_edge(b, 1, b + 1);
     }
+    g_free(block_at);
+    g_free(starts);
     return graph;
 }
 
@@ -151,7 +153,8 @@ void rank_instructions(flow_graph *graph) {
 
     uint32_t rank = 0;
     GQueue ready = G_QUEUE_INIT;
-    for (basic_block *b = graph->blocks; b; b = g_queue_pop_head(&ready)) {
+    g_queue_push_head(&ready, graph->blocks);
+    for (basic_block *b; (b = g_queue_pop_head(&ready));) {
         rank = rank_block(graph, b, rank);
         for (unsigned i = 0; i < 2; i++)
             if (is_forward(b, b->successors[i]) && --b->successors[i]->pending == 0)

@@ -66,15 +66,15 @@ static void extend_over_flow(const flow_graph *graph, live_range *range, uint32_
 
 /* Returns the number of rows needed. */
 static uint32_t assign_rows(live_range *ranges, uint32_t count, uint32_t length) {
-    g_autofree GSList **starting = g_new0(GSList *, length);
-    g_autofree GSList **ending = g_new0(GSList *, length);
+    GSList **starting = g_new0(GSList *, length);
+    GSList **ending = g_new0(GSList *, length);
     for (live_range *range = ranges; range < ranges + count; range++) {
         if (!range->used) continue;
         starting[range->start] = g_slist_prepend(starting[range->start], range);
         ending[range->end] = g_slist_prepend(ending[range->end], range);
     }
     uint32_t rows = 0, spare_count = 0;
-    g_autofree uint32_t *spare = g_new(uint32_t, count);
+    uint32_t *spare = g_new(uint32_t, count);
     for (uint32_t rank = 0; rank < length; rank++) {
         for (GSList *item = starting[rank]; item; item = item->next)
             ((live_range *)item->data)->row = spare_count ? spare[--spare_count] : rows++;
@@ -83,6 +83,9 @@ static uint32_t assign_rows(live_range *ranges, uint32_t count, uint32_t length)
         g_slist_free(starting[rank]);
         g_slist_free(ending[rank]);
     }
+    g_free(spare);
+    g_free(ending);
+    g_free(starting);
     return rows;
 }
 
