@@ -39,7 +39,7 @@ sanitize: setup
 	$(CTEST) --test-dir "$(BUILD)-sanitize" -L sanitize
 
 race: build
-	"$(SCANBENCH)" race $(ARGS) --out results/local/race.json
+	"$(SCANBENCH)" race --all $(ARGS) --out results/local/race.json
 
 plot: configure
 	cmake --build "$(BUILD)" -j $(JOBS) --target scanbench
@@ -51,6 +51,7 @@ lint: configure
 
 bundle: build
 	@scripts/setup bundle
+	cmake --build "$(BUILD)" -j $(JOBS) --target tuning-grid
 	scripts/bundle "$(BUILD)" "$(BUILD)/bundle"
 
 # CMake takes DESTDIR from the environment, where make puts it. It does not expand `~`.

@@ -6,11 +6,12 @@ static int run(const sb_call *call) {
     /* Unsigned, so that sums wrap. The bits are those of a signed sum too. */
     const uint32_t *in = call->in;
     uint32_t *out = call->out;
+    const int inclusive = call->mode == SB_INCLUSIVE;
     uint32_t sum = 0;
-    for (uint64_t i = 0; i < call->count; i++) {
+    for (uint64_t i = 0, count = call->count; i < count; i++) {
         const uint32_t before = sum;
         sum += in[i];
-        out[i] = call->mode == SB_INCLUSIVE ? sum : before;
+        out[i] = inclusive ? sum : before;
     }
     return 0;
 }
