@@ -113,6 +113,8 @@ void cell_append(history *h, cell *c, const record *r, unsigned limit) {
     }
     if (count >= limit) {
         record *victim = &c->list->items[random_below(&session.detector, count)];
+        if (victim->state == RECORD_OBSERVER)
+            c->list->lost_observer = MAX(c->list->lost_observer, victim->block);
         *victim = c->list->items[--c->list->count];
         c->list->overflowed = true;
     } else if (!is_spilled(c) || count == c->list->capacity) {

@@ -32,7 +32,8 @@ typedef struct record {
 
 typedef struct record_list {
     uint16_t count, capacity;
-    bool overflowed; /* some were dropped */
+    bool overflowed;        /* some were dropped */
+    uint32_t lost_observer; /* the latest block with a dropped RECORD_OBSERVER */
     record items[];
 } record_list;
 
@@ -122,5 +123,6 @@ INLINE void cell_truncate(cell *c, unsigned count) {
         if (!count) c->only.block = 0;
     } else if (!(c->list->count = count)) {
         c->list->overflowed = false;
+        c->list->lost_observer = 0;
     }
 }

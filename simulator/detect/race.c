@@ -72,10 +72,16 @@ const record *strong_partner(const memory_access *a, uint64_t offset) {
     return NULL;
 }
 
+/* A dropped read may have been by this block, or by one that this warp has acquired from. */
+static bool may_follow_lost_observer(const warp *w, const record_list *reads) {
+    return reads->lost_observer >= w->block->order->serial ||
+           (reads->lost_observer && (w->order->known || w->order->informed));
+}
+
 bool is_observed(const memory_access *a, unsigned lane, uint64_t offset) {
     const history *h = a->storage->history;
     cell *c = cell_at(h, &h->reads, offset);
-    if (c && is_spilled(c) && c->list->overflowed) return true;
+    if (c && is_spilled(c) && may_follow_lost_observer(a->warp, c->list)) return true;
     FOR_RECORDS (r, c)
         if (r->state == RECORD_OBSERVER && r->bytes & byte_of(offset) &&
             r->block >= horizon_of(a) && unordered_lanes(a->warp, lane, r) != r->lanes)

@@ -16,6 +16,7 @@ enum {
     TRANSFER_ODDS = 8,        /* and one to a copy in flight */
     STEPS_TO_WIDEN = 1 << 16, /* with no block ending; a wait that writes memory looks like work */
     MAX_FUTILE_TURNS = 1 << 23,
+    MAX_TIMED_TURNS = 1 << 20, /* nine minutes on the device's clock */
     RECURSION_BYTES = 16 << 10,
 };
 
@@ -71,6 +72,10 @@ static void admit_blocks(launch *l) {
     }
 }
 
+static uint64_t patience(const warp *waiting) {
+    return waiting->watch.reads_clock ? MAX_TIMED_TURNS : MAX_FUTILE_TURNS;
+}
+
 /* Only waiting warps are left. Lets more blocks in if they wait in vain, or gives up. */
 static void check_stall(launch *l, stall *s) {
     if (s->progress != l->progress) {
@@ -83,7 +88,7 @@ static void check_stall(launch *l, stall *s) {
         admit_blocks(l);
         return;
     }
-    if (!l->parked.length || s->futile_turns > MAX_FUTILE_TURNS ||
+    if (!l->parked.length || s->futile_turns > patience(l->parked.head->data) ||
         l->stuck_turns > 2ULL * l->resident.length * l->warp_count)
         report_deadlock(l);
 }

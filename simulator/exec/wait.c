@@ -7,8 +7,10 @@
 
 enum {
     FIRST_FINGERPRINT_TURN = 256,
+    FIRST_FINGERPRINT_POLL = 4, /* sooner, as thousands of warps may have to prove stuck */
     TURNS_PER_COMPARISON = 64,
-    PATIENT_POLLS = 256, /* before spinning lanes let the rest of their warp run on */
+    LONGEST_SWEEP = 2048, /* turns of a wait loop that reads many flags before it starts again */
+    PATIENT_POLLS = 256,  /* before spinning lanes let the rest of their warp run on */
     PATIENT_TURNS = 1 << 14,
 };
 
@@ -67,13 +69,15 @@ static uint64_t fingerprint(const warp *w) {
 static void look_for_cycle(warp *w, uint32_t pc, lane_mask lanes) {
     watch *v = &w->watch;
     v->ran_since_fingerprint |= lanes;
-    if (v->stuck || v->idle_turns < FIRST_FINGERPRINT_TURN) return;
+    if (v->stuck || v->idle_turns < (v->poll ? FIRST_FINGERPRINT_POLL : FIRST_FINGERPRINT_TURN))
+        return;
     if (!(v->idle_turns & (v->idle_turns - 1))) {
         v->reads_clock = false;
         v->fingerprint = fingerprint(w);
         v->fingerprint_pc = pc;
         v->ran_since_fingerprint = 0;
-        v->comparisons_left = v->idle_turns / TURNS_PER_COMPARISON;
+        v->comparisons_left = MAX(v->idle_turns / TURNS_PER_COMPARISON,
+                                  v->read_count ? MIN(v->idle_turns, LONGEST_SWEEP) : 0);
     } else if (pc == v->fingerprint_pc && v->comparisons_left &&
                !(lanes_in_state(w, GROUP_READY) & ~v->ran_since_fingerprint)) {
         v->comparisons_left--;
@@ -94,6 +98,7 @@ bool watch_turn(warp *w, uint32_t pc, lane_mask lanes) {
     if (v->progress_seen != l->progress) {
         v->progress_seen = l->progress;
         v->idle_turns = 0;
+        v->comparisons_left = 0;
         v->stuck = false;
     }
     v->turns++, v->idle_turns++;

@@ -108,22 +108,55 @@ static void mark_loops(flow_graph *graph) {
     }
 }
 
-/* Follows the value through the next few instructions. */
+enum { REACH = 16 }; /* how many instructions a loaded value is followed for */
+
+/* The registers that hold a loaded value, or something made from it. */
+typedef struct holders {
+    uint32_t registers[REACH + 1];
+    unsigned count;
+} holders;
+
+static bool holds(const holders *h, operand o) {
+    for (unsigned i = 0; o.is_register && i < h->count; i++)
+        if (h->registers[i] == o.index) return true;
+    return false;
+}
+
+static void follow(holders *h, const instruction *in) {
+    bool derived = false;
+    for (unsigned i = 0; i < MAX_SOURCES; i++) derived |= holds(h, in->src[i]);
+    if (derived && in->op != OP_LOAD && in->dst[0].is_register)
+        h->registers[h->count++] = in->dst[0].index;
+}
+
 static bool feeds_branch(const instruction *load, const instruction *end) {
-    enum { REACH = 16 };
-    uint32_t holders[REACH + 1] = {load->dst[0].index};
-    unsigned count = 1;
+    holders h = {{load->dst[0].index}, 1};
     for (const instruction *in = load + 1; in < end && in <= load + REACH; in++) {
-        bool derived = false;
-        for (unsigned i = 0; i < count; i++) {
-            if (in->guard.is_register && in->guard.index == holders[i]) return true;
-            for (const operand *o = in->src; o < in->src + MAX_SOURCES; o++)
-                derived |= o->is_register && o->index == holders[i];
-        }
-        if (derived && in->op != OP_LOAD && in->dst[0].is_register)
-            holders[count++] = in->dst[0].index;
+        if (holds(&h, in->guard)) return true;
+        follow(&h, in);
     }
     return false;
+}
+
+static bool same_bytes(const instruction *a, const instruction *b) {
+    return a->space == b->space && a->src[0].is_register == b->src[0].is_register &&
+           a->src[0].index == b->src[0].index && a->offset == b->offset && a->width == b->width &&
+           type_bytes(a->type) == type_bytes(b->type);
+}
+
+/* A plain load that gives a compare and swap its first guess is checked by that atomic, so it
+ * counts as relaxed. The CUDA guide builds atomics this way. */
+static void relax_first_guess(instruction *load, const instruction *end) {
+    holders h = {{load->dst[0].index}, 1};
+    for (const instruction *in = load + 1; in < end && in <= load + REACH; in++) {
+        if (in->op == OP_ATOMIC && in->mode == ATOMIC_CAS && same_bytes(load, in) &&
+            holds(&h, in->src[1])) {
+            load->order = ORDER_RELAXED;
+            load->scope = in->scope;
+        }
+        if (in->op == OP_ATOMIC || in->op == OP_STORE) return;
+        follow(&h, in);
+    }
 }
 
 static int deepest_first(gconstpointer left, gconstpointer right, void *unused G_GNUC_UNUSED) {
@@ -133,10 +166,11 @@ static int deepest_first(gconstpointer left, gconstpointer right, void *unused G
 }
 
 static uint32_t rank_block(const flow_graph *graph, const basic_block *b, uint32_t rank) {
+    const instruction *end = graph->blocks[graph->count - 1].last;
     for (instruction *in = b->first; in <= b->last; in++) {
         in->rank = rank++;
-        in->feeds_branch = in->op == OP_LOAD && in->is_volatile &&
-                           feeds_branch(in, graph->blocks[graph->count - 1].last);
+        in->feeds_branch = in->op == OP_LOAD && in->is_volatile && feeds_branch(in, end);
+        if (in->op == OP_LOAD && !in->order && !in->non_coherent) relax_first_guess(in, end);
         in->in_loop = b->depth || !graph->is_kernel; /* a caller may loop */
     }
     return rank;

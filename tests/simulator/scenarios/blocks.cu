@@ -58,6 +58,41 @@ __global__ void locked_increment(int *lock, int *counter, bool every_thread, boo
     atomicExch(lock, 0);
 }
 
+__global__ void add_by_swapping(int *total) {
+    int old = *total;
+    for (int guess = old; (old = atomicCAS(total, guess, guess + 1)) != guess;) guess = old;
+}
+
+__global__ void add_to_stale_copy(int *total) {
+    const int old = *total;     // here
+    atomicExch(total, old + 1); // here
+}
+
+SCENARIO(plain_first_guess, "global-race", "") {
+    int *total = device_zeros(1);
+    if (fault)
+        add_to_stale_copy<<<2, 40>>>(total);
+    else
+        add_by_swapping<<<2, 40>>>(total);
+    return compare(total, {80});
+}
+
+// The last block starts after all the others have seen the flag, and most have left.
+__global__ void read_popular_flag(int *flag, int *out, bool plainly) {
+    if (blockIdx.x == 0) atomicExch(flag, 1); // here
+    if (plainly && blockIdx.x == gridDim.x - 1) {
+        *out = *flag; // here
+        return;
+    }
+    while (!*static_cast<volatile int *>(flag)) continue;
+}
+
+SCENARIO(plain_read_of_a_much_polled_flag, "global-race", "") {
+    int *flag = device_zeros(1);
+    read_popular_flag<<<400, 1>>>(flag, device_zeros(1), fault);
+    return compare(flag, {1});
+}
+
 SCENARIO(lock_with_block_fence, "global-race", "different blocks") {
     int *counter = device_zeros(1);
     locked_increment<<<BLOCKS, THREADS>>>(device_zeros(1), counter, false, fault);

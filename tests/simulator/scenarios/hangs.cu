@@ -71,6 +71,21 @@ SCENARIO(barrier_for_too_many_threads, "deadlock", "barrier 3") {
     return compare(out, Values(64, 1));
 }
 
+__global__ void wait_for_all_flags(volatile int *flags, int count) {
+    flags[blockIdx.x] = 1;
+    for (int set = 0; set < count;) {
+        set = 0;
+        for (int i = 0; i < count; i++) set += flags[i]; // here
+    }
+}
+
+SCENARIO(wait_that_sweeps_many_flags, "deadlock", "") {
+    constexpr int COUNT = 40;
+    int *flags = device_zeros(COUNT);
+    wait_for_all_flags<<<COUNT - fault, 1>>>(flags, COUNT);
+    return compare(flags, Values(COUNT, 1));
+}
+
 __global__ void give_up(volatile int *flag, int *out) {
     int tries = 0;
     while (!*flag && tries < 100000) tries++;
