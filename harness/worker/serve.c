@@ -78,8 +78,8 @@ static double boundary_of(const sb_variant *variant, const sb_call *call, uint64
     if (variant->boundary) return (double)variant->boundary(call, index);
     if (variant->tile_items) return pow((double)tile, index + 2);
     /* Where a third level begins with the usual tiles. */
-    static const double usual[] = {512.0 * 512, 1024.0 * 1024, 0};
-    return usual[index];
+    static const double usual[] = {512.0 * 512, 1024.0 * 1024};
+    return index < G_N_ELEMENTS(usual) ? usual[index] : 0;
 }
 
 static cJSON *find_boundaries(const worker *self, const job *task) {

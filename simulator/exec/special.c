@@ -57,8 +57,13 @@ VECTORISED static void special_row(warp *w, special_register which, lane_mask ac
 }
 
 void read_special(warp *w, const instruction *in, lane_mask lanes) {
-    row partial, *result = result_row(w, in->dst[0]);
-    special_row(w, in->mode, lanes, lanes == w->live ? result : &partial);
-    if (lanes != w->live) copy_lanes(result, &partial, lanes);
+    row *result = result_row(w, in->dst[0]);
+    if (lanes == w->live) {
+        special_row(w, in->mode, lanes, result);
+    } else {
+        row partial = {0};
+        special_row(w, in->mode, lanes, &partial);
+        copy_lanes(result, &partial, lanes);
+    }
     if (w->undefined) detect_results_defined(w, in, lanes);
 }

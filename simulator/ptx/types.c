@@ -35,7 +35,7 @@ const type_info type_infos[TYPE_COUNT] = {
 };
 
 ptx_type type_named(const char *word) {
-    for (ptx_type type = TYPE_PRED; type < TYPE_COUNT; type++)
+    for (int type = TYPE_PRED; type < TYPE_COUNT; type++)
         if (g_str_equal(word, type_infos[type].name)) return type;
     return TYPE_NONE;
 }

@@ -23,7 +23,8 @@ static const char *run_line(const char *command) {
 
 static void the_commands_do_what_the_page_shows(void **state G_GNUC_UNUSED) {
     g_auto(GStrv) lines = g_strsplit(read_text(page), "\n", -1);
-    const char *output = NULL;
+    const char *output = "";
+    int commands = 0;
     gboolean in_block = FALSE;
     for (char **line = lines; *line; line++) {
         if (g_str_has_prefix(*line, "```"))
@@ -32,8 +33,9 @@ static void the_commands_do_what_the_page_shows(void **state G_GNUC_UNUSED) {
             output = run_line(*line + 2);
         else if (in_block)
             expect_line(output, *line);
+        commands += in_block && g_str_has_prefix(*line, "$ ");
     }
-    assert_non_null(output);
+    assert_true(commands > 0);
 }
 
 int main(int argc, char **argv) {
