@@ -7,8 +7,8 @@
 
 enum { REPEATS_FOR_SAME_BITS = 3, JUDGED_TWICE_UP_TO = 1 << 26 };
 
-/* Counts up to this are always simulated. Larger ones are estimated from a run of PILOT_COUNT. */
-enum { ALWAYS_SIMULATED = 1 << 20, PILOT_COUNT = 1 << 17 };
+/* The work of counts from twice this is estimated from a run of it. Smaller ones always run. */
+enum { PILOT_COUNT = 1 << 20 };
 
 bool fail_case(cJSON *result, const char *verdict, const char *format, ...) {
     if (json_get(result, "reason")) return false;
@@ -55,9 +55,7 @@ static void record_counters(cJSON *result, const sbsim_counters *counts) {
     cJSON_AddNumberToObject(counters, "polls", (double)counts->polls);
 }
 
-/* The estimate is of work, not time, so that the same cases are skipped on every machine. */
-static bool within_sim_budget(const worker *self, const job *task, cJSON *result) {
-    if (!self->sim || task->count <= ALWAYS_SIMULATED) return true;
+static uint64_t pilot_instructions(const worker *self, const job *task) {
     job pilot = *task;
     pilot.count = PILOT_COUNT;
     pilot.row_length = pilot.row_stride = 0;
@@ -65,17 +63,24 @@ static bool within_sim_budget(const worker *self, const job *task, cJSON *result
 
     /* If the pilot goes wrong, the case itself will say how. */
     g_autoptr(cJSON) ignored = cJSON_CreateObject();
-    session trial_run;
-    if (session_open(&trial_run, self, &pilot, ignored))
-        session_try(&trial_run, &(trial){.input = {REF_EXACT, 0, NULL}, .count = PILOT_COUNT});
-    const sbsim_counters counts = trial_run.counters;
-    session_close(&trial_run);
+    const trial only = {.input = {REF_EXACT, 0, NULL}, .count = PILOT_COUNT};
+    session current;
+    if (session_open(&current, self, &pilot, ignored) && session_load(&current, &only))
+        session_run(&current);
+    const uint64_t instructions = current.counters.warp_instructions;
+    session_close(&current);
+    return instructions;
+}
 
-    /* Moving and checking bytes costs time too, even where no kernel does it. */
-    const double work = MAX((double)counts.warp_instructions, PILOT_COUNT / 2.0);
-    const double estimate = work * (double)task->count / PILOT_COUNT;
-    return estimate <= (double)task->sim_budget ||
-           fail_case(result, "skipped",
+/* The estimate is of work, not time, so that the same cases are skipped on every machine. An item
+ * counts as one instruction at least, for making and checking it. */
+static bool within_sim_budget(const worker *self, const job *task, cJSON *result) {
+    if (!self->sim || task->count < 2 * PILOT_COUNT) return true;
+    const double scale = (double)task->count / PILOT_COUNT;
+    if (task->count <= task->sim_budget &&
+        (double)pilot_instructions(self, task) * scale <= (double)task->sim_budget)
+        return true;
+    return fail_case(result, "skipped",
                      "over the simulator's time budget of %s warp instructions a call; "
                      "--sim-budget raises it",
                      format_count(task->sim_budget).text);
