@@ -172,8 +172,8 @@ static void add_variant(planner *self) {
         add_huge_cases(self, task, types, ops, modes);
 }
 
-/* Timed cases come first. On the CPU, those that will be compared run close together in time, so
- * that a drift in the machine's speed touches all alike. The sort is stable. */
+/* Timed cases come first. On the CPU, those that will be compared are adjacent, to share a heat.
+ * The sort is stable. */
 static int in_running_order(const void *left, const void *right) {
     const planned_case *a = left, *b = right;
     if (is_timed(a) != is_timed(b)) return is_timed(a) ? -1 : 1;
@@ -181,7 +181,10 @@ static int in_running_order(const void *left, const void *right) {
     if (a->job.device != b->job.device) return a->job.device == DEVICE_GPU ? -1 : 1;
     if (a->job.device == DEVICE_GPU) return 0;
     if (a->job.count != b->job.count) return a->job.count < b->job.count ? -1 : 1;
-    return (int)a->job.type - (int)b->job.type;
+    if (a->job.type != b->job.type) return (int)a->job.type - (int)b->job.type;
+    if (a->job.op != b->job.op) return (int)a->job.op - (int)b->job.op;
+    if (a->job.mode != b->job.mode) return (int)a->job.mode - (int)b->job.mode;
+    return (int)a->job.features - (int)b->job.features;
 }
 
 GArray *plan_cases(const selection *asked, const catalog *found) {

@@ -2,6 +2,7 @@
 
 #include <glib-unix.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -14,9 +15,11 @@ struct remote {
     GString *unread, *last_printed;
     size_t printed; /* during this job */
     cJSON *provisional;
-    bool busy;
+    bool busy, takes_turns;
     double timeout_seconds;
-    gint64 sent_at;
+    gint64 sent_at;      /* moved on by the time spent waiting for turns */
+    pid_t waiting_group; /* 0 unless it waits for its turn */
+    gint64 waiting_since;
 };
 
 remote *remote_start(const char *plugin, const char *const *wrapper) {
@@ -39,6 +42,7 @@ remote *remote_start(const char *plugin, const char *const *wrapper) {
 
 void remote_send(remote *self, const job *task, double timeout_seconds) {
     self->busy = true;
+    self->takes_turns = task->takes_turns;
     self->printed = 0;
     g_string_truncate(self->last_printed, 0);
     self->timeout_seconds = timeout_seconds;
@@ -88,12 +92,28 @@ static bool drain_answers(remote *self) {
     return length != 0;
 }
 
+/* Stopped, so that no thread of its own that spins between calls takes a core from the others. */
+static void hold(remote *self, pid_t group) {
+    self->waiting_group = group;
+    self->waiting_since = g_get_monotonic_time();
+    killpg(group, SIGSTOP);
+}
+
+void remote_give_turn(remote *self) {
+    killpg(self->waiting_group, SIGCONT);
+    self->waiting_group = 0;
+    self->sent_at += g_get_monotonic_time() - self->waiting_since;
+    G_GNUC_UNUSED const ssize_t written = write(self->pipes.in, "", 1);
+}
+
 static cJSON *next_final_answer(remote *self) {
     for (const char *end; (end = memchr(self->unread->str, '\n', self->unread->len));) {
         const size_t length = end - self->unread->str;
         cJSON *answer = cJSON_ParseWithLength(self->unread->str, length);
         g_string_erase(self->unread, 0, (gssize)length + 1);
-        if (!cJSON_IsObject(answer)) {
+        const pid_t group = (pid_t)json_number(answer, "waiting");
+        if (group > 1 && self->takes_turns) hold(self, group);
+        if (!cJSON_IsObject(answer) || group) {
             cJSON_Delete(answer);
             continue;
         }
@@ -145,19 +165,25 @@ cJSON *remote_take_answer(remote *self) {
     const bool pipe_open = drain_answers(self);
     drain_prints(self);
     cJSON *answer = next_final_answer(self);
-    if (!answer) answer = answer_if_lost(self, pipe_open);
+    if (!answer && !self->waiting_group) answer = answer_if_lost(self, pipe_open);
     self->busy = !answer;
     return answer;
 }
 
-cJSON *remote_ask(remote *self, const job *task, double timeout_seconds) {
-    remote_send(self, task, timeout_seconds);
+cJSON *remote_await(remote *self) {
     for (;;) {
         remote_wait(&self, 1);
-        die_if_interrupted();
+        if (interrupted()) return NULL;
         cJSON *answer = remote_take_answer(self);
-        if (answer) return answer;
+        if (answer || self->waiting_group) return answer;
     }
+}
+
+cJSON *remote_ask(remote *self, const job *task, double timeout_seconds) {
+    remote_send(self, task, timeout_seconds);
+    cJSON *answer = remote_await(self);
+    die_if_interrupted();
+    return answer;
 }
 
 int remote_end(remote *self, double patience_seconds) {

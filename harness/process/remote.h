@@ -17,7 +17,12 @@ void remote_wait(remote *const *workers, size_t count);
  * hung or flooded its output gets an answer with that verdict and a reason. */
 cJSON *remote_take_answer(remote *self);
 
-/* All three in one. On an interrupt it ends the program. */
+/* Both, until there is an answer. NULL on an interrupt, or when the worker waits for its turn. */
+cJSON *remote_await(remote *self);
+/* Lets a waiting worker take one more sample. The wait does not count towards its deadline. */
+void remote_give_turn(remote *self);
+
+/* Sends a job that takes no turns, and awaits it. On an interrupt it ends the program. */
 cJSON *remote_ask(remote *self, const job *task, double timeout_seconds);
 
 /* Lets the worker end by itself for up to that long. Returns as end_supervised does. */

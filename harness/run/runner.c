@@ -1,7 +1,9 @@
-/* Hands cases to workers. Untimed cases run side by side; timed and large ones run alone. */
+/* Hands cases to workers. Untimed cases run side by side; timed and large ones run alone,
+ * or by turns in a heat. */
 #include "run/runner.h"
 
 #include "process/remote.h"
+#include "run/heat.h"
 #include "run/progress.h"
 
 /* Shrinking is slow, and only a variant's first few failures are shown in full. A variant that
@@ -85,6 +87,14 @@ static int slot_for(const runner *self, const planned_case *which) {
     return chosen;
 }
 
+static void send_case(runner *self, remote *worker, const planned_case *which, bool takes_turns) {
+    job task = which->job;
+    task.takes_turns = takes_turns;
+    task.shrink = !(which->variant->traits & SB_KNOWN_FAULTY) && task.kind != TASK_RACE &&
+                  history_of(self, which->variant)->failures < FAILURES_SHRUNK;
+    remote_send(worker, &task, timeout_for(self->record->asked, task.count));
+}
+
 static void start_case(runner *self, unsigned chosen, const planned_case *which) {
     for (unsigned s = 0; s < self->slot_count; s++) {
         const bool in_the_way =
@@ -95,11 +105,7 @@ static void start_case(runner *self, unsigned chosen, const planned_case *which)
     if (!self->workers[chosen]) self->workers[chosen] = remote_start(which->variant->plugin, NULL);
     self->slots[chosen] = (slot){which, true};
     self->busy_count++;
-
-    job task = which->job;
-    task.shrink = !(which->variant->traits & SB_KNOWN_FAULTY) && task.kind != TASK_RACE &&
-                  history_of(self, which->variant)->failures < FAILURES_SHRUNK;
-    remote_send(self->workers[chosen], &task, timeout_for(self->record->asked, task.count));
+    send_case(self, self->workers[chosen], which, false);
 }
 
 static void collect_answers(runner *self) {
@@ -117,8 +123,48 @@ static void collect_answers(runner *self) {
     }
 }
 
+/* Runs the case up to its next sample, or to its end, which also ends the worker. */
+static void take_turn(runner *self, const planned_case *which, remote **worker) {
+    cJSON *answer = *worker ? NULL : answer_without_running(self, which);
+    if (*worker) {
+        remote_give_turn(*worker);
+    } else if (!answer) {
+        *worker = remote_start(which->variant->plugin, NULL);
+        send_case(self, *worker, which, true);
+    }
+    progress_show(&self->progress, which);
+    if (!answer) answer = remote_await(*worker);
+    if (!answer) return;
+    if (*worker)
+        remote_end(g_steal_pointer(worker), json_flag(answer, "reusable") ? SECONDS_TO_EXIT : 0);
+    finish_case(self, which, answer);
+}
+
+static void run_heat(runner *self, const heat *entrants) {
+    for (unsigned s = 0; s < self->slot_count; s++) end_worker(self, s, SECONDS_TO_EXIT);
+    remote *workers[LARGEST_HEAT] = {0};
+    for (bool more = true; more && !interrupted();) {
+        more = false;
+        for (unsigned e = 0; e < entrants->size && !interrupted(); e++) {
+            const unsigned index = entrants->cases[e];
+            if (self->record->cases[index]) continue;
+            take_turn(self, &g_array_index(self->record->plan, planned_case, index), &workers[e]);
+            more = true;
+        }
+    }
+    for (unsigned e = 0; e < entrants->size; e++)
+        if (workers[e]) remote_end(workers[e], 0);
+}
+
 /* Returns false if the case must wait for others to finish. */
-static bool take_up(runner *self, const planned_case *which) {
+static bool take_up(runner *self, unsigned index) {
+    const heat entrants = heat_from(self->record, index);
+    if (entrants.size > 1) {
+        if (self->busy_count) return false;
+        run_heat(self, &entrants);
+        return true;
+    }
+    const planned_case *which = &g_array_index(self->record->plan, planned_case, index);
     cJSON *answer = answer_without_running(self, which);
     const int chosen = answer ? -1 : slot_for(self, which);
     if (answer) finish_case(self, which, answer);
@@ -136,8 +182,7 @@ void run_plan(record *run) {
                    g_new0(remote *, slots),
                    g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     for (unsigned next = 0; (next < run->plan->len || self.busy_count) && !interrupted();) {
-        if (next < run->plan->len &&
-            (run->cases[next] || take_up(&self, &g_array_index(run->plan, planned_case, next))))
+        if (next < run->plan->len && (run->cases[next] || take_up(&self, next)))
             next++;
         else
             collect_answers(&self);

@@ -46,6 +46,8 @@ typedef struct job {
     bool thorough; /* try every input, layout and count, not just the main ones */
     bool shrink;   /* look for a smaller count that is wrong too */
     bool cold;     /* flush the GPU's L2 before each sample */
+    /* Before each sample, say "waiting", with the worker's process group, and wait for one byte. */
+    bool takes_turns;
 
     /* The user's own problem. Whatever is left zero is seeded. */
     uint64_t row_length, row_stride;

@@ -10,7 +10,7 @@
 
 enum { MOST_VARIANTS = 256, MOST_BOUNDARIES = 32 };
 
-static FILE *answers;
+static FILE *jobs, *answers;
 
 static void send_answer(const cJSON *answer) {
     fflush(stdout);
@@ -20,14 +20,20 @@ static void send_answer(const cJSON *answer) {
     cJSON_free(line);
 }
 
+static void wait_for_turn(void) {
+    g_autoptr(cJSON) note = cJSON_CreateObject();
+    cJSON_AddNumberToObject(note, "waiting", getpgrp());
+    send_answer(note);
+    if (fgetc(jobs) == EOF) _exit(EXIT_WELL);
+}
+
 /* Moves the two pipes out of the plugin's way: it reads nothing, and prints to standard error. */
-static FILE *take_pipes(void) {
-    FILE *jobs = fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 200), "r");
+static void take_pipes(void) {
+    jobs = fdopen(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 200), "r");
     answers = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 200), "w");
     if (!jobs || !answers || !freopen("/dev/null", "r", stdin)) refuse("the worker has no pipes");
     dup2(STDERR_FILENO, STDOUT_FILENO);
     setvbuf(stdout, NULL, _IOLBF, 0);
-    return jobs;
 }
 
 static cJSON *refusal(char *message) {
@@ -114,8 +120,10 @@ static cJSON *do_job(worker *self, const job *task) {
 int worker_command(int argc, char **argv) {
     /* Dumping gigabytes of buffers would turn a crash into a time-out. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    FILE *jobs = take_pipes();
-    worker self = {.plugin_path = argc > 1 ? argv[1] : NULL, .answer = send_answer};
+    take_pipes();
+    worker self = {.plugin_path = argc > 1 ? argv[1] : NULL,
+                   .answer = send_answer,
+                   .wait_for_turn = wait_for_turn};
     for (job task; fread(&task, sizeof task, 1, jobs) == 1;) {
         g_autoptr(cJSON) answer = do_job(&self, &task);
         send_answer(answer);

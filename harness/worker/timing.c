@@ -7,18 +7,31 @@
 enum { MOST_SAMPLES = 25, SAMPLES_OF_SLOW_CALLS = 11, LARGEST_BATCH = 1 << 22 };
 static const double WARM_UP_SECONDS = 0.03, SLOW_CALL_SECONDS = 0.05, NOISY_SPREAD = 0.05;
 
+/* After another variant's turn. A call this long has too much data to gain from it. */
+static const double WARM_AGAIN_SECONDS = 0.004, UNCACHED_CALL_SECONDS = 0.02;
+
 enum { SKIPPING_RATIO = 20, SKIPPING_TRIES = 9 };
 static const double SKIPPING_MARGIN_SECONDS = 20e-6;
 
 typedef struct timer {
     const device *device;
     timed_calls calls;
+    void (*wait_for_turn)(void); /* NULL for a case that is timed by itself */
+    bool warms_again;
 } timer;
 
 static double time_batch(void *context) {
     timer *self = context;
     if (self->calls.status == 0) self->device->time(&self->calls);
     return self->calls.seconds;
+}
+
+static double take_sample(void *context) {
+    timer *self = context;
+    if (self->wait_for_turn) self->wait_for_turn();
+    const gint64 end = g_get_monotonic_time() + (gint64)(WARM_AGAIN_SECONDS * G_USEC_PER_SEC);
+    while (self->warms_again && g_get_monotonic_time() < end) time_batch(self);
+    return time_batch(self);
 }
 
 /* Warms up, and meanwhile doubles the batch until the timer resolves it. A cold sample is one call,
@@ -71,12 +84,12 @@ void forget_times(cJSON *result) {
 
 static timer timer_for(const session *self, const sb_call *call) {
     const sb_variant *variant = &self->worker->variant;
-    return (timer){self->worker->device,
-                   {.run = variant->run,
-                    .call = call,
-                    .batch = 1,
-                    .cold = self->job->cold && self->job->device == DEVICE_GPU,
-                    .gated = !(variant->traits & SB_HOST_SYNC)}};
+    return (timer){.device = self->worker->device,
+                   .calls = {.run = variant->run,
+                             .call = call,
+                             .batch = 1,
+                             .cold = self->job->cold && self->job->device == DEVICE_GPU,
+                             .gated = !(variant->traits & SB_HOST_SYNC)}};
 }
 
 static bool far_slower(double seconds, double than) {
@@ -111,9 +124,13 @@ bool time_session(session *self) {
     warm_up(&clock);
     if (!session_settle(self, clock.calls.status)) return false;
 
+    if (self->job->takes_turns) {
+        clock.wait_for_turn = self->worker->wait_for_turn;
+        clock.warms_again = clock.calls.batch > 1 || clock.calls.seconds < UNCACHED_CALL_SECONDS;
+    }
     const int samples =
         clock.calls.seconds > SLOW_CALL_SECONDS ? SAMPLES_OF_SLOW_CALLS : MOST_SAMPLES;
-    g_autoptr(cJSON) rows = take_samples(samples, clock.calls.batch, time_batch, &clock);
+    g_autoptr(cJSON) rows = take_samples(samples, clock.calls.batch, take_sample, &clock);
     if (!session_settle(self, clock.calls.status)) return false;
     record_times(self, &clock, g_steal_pointer(&rows));
     return true;

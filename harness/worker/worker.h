@@ -15,6 +15,7 @@ typedef struct worker {
     const sb_variant *(*variant_at)(uint32_t index);
     sb_variant variant; /* the job's, with NULL for what an older plugin's struct lacks */
     void (*answer)(const cJSON *answer);
+    void (*wait_for_turn)(void);
 } worker;
 
 /* load.c. Each returns NULL, or a message for the caller to free. */

@@ -134,6 +134,42 @@ static void killing_the_harness_leaves_no_process(void **state G_GNUC_UNUSED) {
     assert_soon(!g_file_test(daemon, G_FILE_TEST_EXISTS));
 }
 
+static void cases_of_one_size_take_turns(void **state G_GNUC_UNUSED) {
+    g_unlink(scratch_path("calls.log"));
+    const saved_run bench = run_saving("bench", "--plugin", UNRULY, "--sizes", "100", "--variants",
+                                       "signs-in,signs-in-too,crashes");
+    assert_string_equal(verdicts_of(bench.results), "pass pass crash");
+    g_auto(GStrv) callers = g_strsplit(read_text(scratch_path("calls.log")), "\n", 0);
+    int changes = 0;
+    for (char **caller = callers; caller[1]; caller++)
+        changes += !g_str_equal(caller[0], caller[1]);
+    assert_true(changes > 20);
+}
+
+static void waiting_for_a_turn_is_no_time_out(void **state G_GNUC_UNUSED) {
+    const saved_run bench = run_saving("bench", "--plugin", UNRULY, "--sizes", "100", "--variants",
+                                       "signs-in,hangs", "--timeout", "3");
+    assert_string_equal(verdicts_of(bench.results), "pass timeout");
+}
+
+static bool is_stopped(const char *process) {
+    g_autofree char *path = g_build_filename(process, "status", NULL), *status = NULL;
+    return g_file_get_contents(path, &status, NULL, NULL) && strstr(status, "(stopped)");
+}
+
+static void a_waiting_worker_is_stopped_and_dies_with_the_harness(void **state G_GNUC_UNUSED) {
+    g_unlink(scratch_path("calls.log"));
+    const GPid harness = start((const char *[]){SCANBENCH, "bench", "--plugin", UNRULY, "--sizes",
+                                                "100", "--variants", "signs-in,hangs", NULL});
+    assert_soon(file_holds("calls.log", "\n"));
+    const char *worker =
+        format("/proc/%ld", strtol(read_text(scratch_path("calls.log")), NULL, 10));
+    assert_soon(is_stopped(worker));
+    kill(harness, SIGKILL);
+    waitpid(harness, NULL, 0);
+    assert_soon(!g_file_test(worker, G_FILE_TEST_EXISTS));
+}
+
 #define SLOW_RUN                                                                                   \
     SCANBENCH, "check", "--plugin", UNRULY, "--variants", "takes-its-time", "--sizes", "1..2^14"
 
@@ -203,6 +239,9 @@ int main(void) {
         cmocka_unit_test(a_death_while_loading_gets_a_verdict),
         cmocka_unit_test(an_unusable_plugin_is_refused),
         cmocka_unit_test(killing_the_harness_leaves_no_process),
+        cmocka_unit_test(cases_of_one_size_take_turns),
+        cmocka_unit_test(waiting_for_a_turn_is_no_time_out),
+        cmocka_unit_test(a_waiting_worker_is_stopped_and_dies_with_the_harness),
         cmocka_unit_test(a_run_cut_short_resumes_to_the_same_cases),
         cmocka_unit_test(resume_refuses_another_runs_file),
         cmocka_unit_test(a_full_disk_leaves_a_valid_file),

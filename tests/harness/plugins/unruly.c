@@ -94,6 +94,14 @@ static int takes_its_time(const sb_call *call) {
     return scan_rightly(call);
 }
 
+/* Adds a line with its process's number to a file, so that a test sees whose turn it was. */
+static int signs_in(const sb_call *call) {
+    FILE *file = fopen("calls.log", "a");
+    fprintf(file, "%d\n", getpid());
+    fclose(file);
+    return takes_its_time(call);
+}
+
 static int fail_to_prepare(const sb_call *call, void **state) {
     (void)call, (void)state;
     return 3;
@@ -105,6 +113,8 @@ static uint64_t crash_in_query(const sb_call *call) {
 }
 
 static const sb_variant variants[] = {
+    U32_SUM("signs-in", signs_in),
+    U32_SUM("signs-in-too", signs_in),
     U32_SUM("crashes", crashes),
     U32_SUM("aborts", aborts),
     U32_SUM("exits", exits),
