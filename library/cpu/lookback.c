@@ -165,7 +165,8 @@ static void work(void *context, uint32_t member) {
 int lookback_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {
     const size_t past_line = (uintptr_t)r->out % LINE_BYTES;
     job j = {.request = r,
-             .chunk_bytes = pool->tuning.chunk_bytes,
+             .chunk_bytes =
+                 r->uncached ? pool->tuning.uncached_chunk_bytes : pool->tuning.chunk_bytes,
              .skew = past_line % r->item_bytes == 0 ? past_line : 0,
              .patience_nanoseconds = pool->tuning.patience_nanoseconds,
              .threads = threads,

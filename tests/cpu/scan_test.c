@@ -21,6 +21,7 @@ static sb_cpu_pool *new_pool(uint32_t threads) {
 /* With no patience, every chunk that is at all late is taken over. */
 static tuning random_tuning(GRand *random) {
     return (tuning){.chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
+                    .uncached_chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
                     .threaded_bytes = 128,
                     .uncached_bytes = g_rand_boolean(random) ? 0 : SIZE_MAX,
                     .patience_nanoseconds = g_rand_boolean(random) ? 0 : 20000};
@@ -28,7 +29,7 @@ static tuning random_tuning(GRand *random) {
 
 static void use_small_chunks(sb_cpu_pool *pool) {
     tuning *t = &pool->tuning;
-    t->chunk_bytes = t->threaded_bytes = SMALL_CHUNK;
+    t->chunk_bytes = t->uncached_chunk_bytes = t->threaded_bytes = SMALL_CHUNK;
 }
 
 static sb_call plain_call(uint32_t type, uint32_t features, uint64_t count) {

@@ -23,7 +23,7 @@ INLINE vec permute_words(vec x, vec from) {
 
 INLINE vec shift_up(vec x, vec fill, size_t bytes) {
     /* alignr works within each half, so it needs the half that comes before each. */
-    const vec before = _mm256_inserti128_si256(fill, _mm256_castsi256_si128(x), 1);
+    const vec before = _mm256_permute2x128_si256(fill, x, 0x21);
     switch (bytes) {
     case 4: return _mm256_alignr_epi8(x, before, 12);
     case 8: return _mm256_alignr_epi8(x, before, 8);

@@ -1,4 +1,4 @@
-/* The loops of kernels.h, for any operator. A part of template.h. */
+/* The loops that scan along an array, for any operator. A part of template.h. */
 #include <string.h>
 
 /* Always a compile-time constant, so each function below folds into one plain loop. */
@@ -10,11 +10,11 @@ typedef struct monoid {
     bool is_float;
 } monoid;
 
-/* Far enough to cover the latency of memory, and well within L1. */
-enum { PREFETCH_BYTES = 12 << 10 };
+/* Far enough to cover the latency of memory, and of L2. */
+enum { PREFETCH_BYTES = 12 << 10, NEAR_PREFETCH_BYTES = 2 << 10 };
 
 /* Vectors in a batch. AVX-512 has the registers for more, but memory likes an even pace. */
-enum { BATCH = VECTOR_BYTES == 64 ? 8 : 4, STREAMING_BATCH = 4 };
+enum { BATCH = VECTOR_BYTES == 64 ? 8 : 4, STREAMING_BATCH = VECTOR_BYTES == 64 ? 2 : 4 };
 
 /* Within one vector */
 
@@ -34,6 +34,10 @@ INLINE void store(char *to, vec x, bool stream) {
 /* In integers, since the address may lie past the end of the array. */
 INLINE void prefetch(const char *base, size_t offset) {
     __builtin_prefetch((const void *)((uintptr_t)base + offset));
+}
+
+INLINE void prefetch_to_l2(const char *base, size_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)base + offset), 0, 2);
 }
 
 INLINE item unsplat(vec x) {
@@ -111,30 +115,77 @@ typedef struct pass {
     bool reduces;
 } pass;
 
-/* Goes on for as long as a whole batch is left. */
-INLINE void scan_batches(const monoid *m, pass *p, size_t batch, output_style style) {
-    for (; p->at + batch * VECTOR_BYTES <= p->bytes; p->at += batch * VECTOR_BYTES) {
-        const size_t soon = p->at + PREFETCH_BYTES;
-        const char *soon_in = soon < p->bytes ? p->ahead : p->next;
-        const size_t soon_at = soon < p->bytes ? soon : soon - p->bytes;
-        vec x[BATCH];
+/* While one range is scanned from L2, the other comes from memory in two steps. Fetching it
+ * straight into L1 holds up the reads from L2, and costs a third of the speed. */
+INLINE void prefetch_ahead(const pass *p, size_t offset) {
+    const size_t soon = p->at + PREFETCH_BYTES;
+    prefetch_to_l2(soon < p->bytes ? p->ahead : p->next,
+                   (soon < p->bytes ? soon : soon - p->bytes) + offset);
+    prefetch(p->ahead, p->at + NEAR_PREFETCH_BYTES + offset);
+}
+
+INLINE void load_batch(const monoid *m, pass *p, vec *x, size_t batch, output_style style) {
 #pragma GCC unroll BATCH
-        for (size_t v = 0; v < batch; v++) {
-            const size_t offset = v * VECTOR_BYTES;
-            if (p->reduces) {
-                if (p->next && offset % LINE_BYTES == 0) prefetch(soon_in, soon_at + offset);
-                p->totals = reduce_step(m, p->totals, load(p->ahead + p->at + offset));
-            } else if (style.stream && offset % LINE_BYTES == 0) {
-                prefetch(p->in, soon + offset);
-            }
-            x[v] = load(p->in + p->at + offset);
+    for (size_t v = 0; v < batch; v++) {
+        const size_t offset = v * VECTOR_BYTES;
+        if (p->reduces) {
+            if (p->next && offset % LINE_BYTES == 0) prefetch_ahead(p, offset);
+            p->totals = reduce_step(m, p->totals, load(p->ahead + p->at + offset));
+        } else if (style.stream && offset % LINE_BYTES == 0) {
+            prefetch(p->in, p->at + PREFETCH_BYTES + offset);
         }
+        x[v] = load(p->in + p->at + offset);
+    }
+}
+
+/* Goes on for as long as a whole batch is left. */
+INLINE void scan_by_carry(const monoid *m, pass *p, size_t batch, output_style style) {
+    for (; p->at + batch * VECTOR_BYTES <= p->bytes; p->at += batch * VECTOR_BYTES) {
+        vec x[BATCH];
+        load_batch(m, p, x, batch, style);
         scan_within_each(m, x, batch);
 #pragma GCC unroll BATCH
         for (size_t v = 0; v < batch; v++)
             store(p->out + p->at + v * VECTOR_BYTES,
                   apply_carry(m, x[v], &p->carry, style.exclusive), style.stream);
     }
+}
+
+/* The same with no carry to spread. Each step doubles a window that slides across the vectors'
+ * edges. Once it is a vector wide, a result is its window plus the result one vector earlier.
+ * Not for floats: each lane would gather a rounding error of its own, apart from its neighbours. */
+INLINE void scan_by_windows(const monoid *m, pass *p, size_t batch, output_style style) {
+    const vec identity = splat(m->identity());
+    vec results = p->carry, last_windows[] = {identity, identity, identity, identity};
+    for (; p->at + batch * VECTOR_BYTES <= p->bytes; p->at += batch * VECTOR_BYTES) {
+        vec x[BATCH], *last = last_windows;
+        load_batch(m, p, x, batch, style);
+#pragma GCC unroll 4
+        for (size_t distance = m->item_bytes; distance < VECTOR_BYTES; distance *= 2, last++) {
+#pragma GCC unroll BATCH
+            for (size_t v = 0; v < batch; v++) {
+                const vec earlier = shift_up(x[v], *last, distance);
+                *last = x[v];
+                x[v] = m->combine(earlier, x[v]);
+            }
+        }
+#pragma GCC unroll BATCH
+        for (size_t v = 0; v < batch; v++) {
+            const vec before = results;
+            results = m->combine(before, x[v]);
+            store(p->out + p->at + v * VECTOR_BYTES,
+                  style.exclusive ? shift_up(results, before, m->item_bytes) : results,
+                  style.stream);
+        }
+    }
+    p->carry = spread_last(results, m->item_bytes);
+}
+
+INLINE void scan_batches(const monoid *m, pass *p, size_t batch, output_style style) {
+    if (m->is_float)
+        scan_by_carry(m, p, batch, style);
+    else
+        scan_by_windows(m, p, batch, style);
 }
 
 /* Sums get batches, and a loop for each style. Other operators gain too little for the code. */
@@ -149,7 +200,7 @@ INLINE void scan_vectors(const monoid *m, pass *p, output_style style) {
         else
             scan_batches(m, p, BATCH, (output_style){0});
     }
-    scan_batches(m, p, 1, style);
+    scan_by_carry(m, p, 1, style);
 }
 
 INLINE item scan(const monoid *m, const char *in, char *out, size_t bytes, item carry,
@@ -199,72 +250,4 @@ INLINE item scan_segments(const monoid *m, const char *in, char *out, size_t byt
                    segment_step(m, x, heads_at(heads, whole), init, &carry, style.exclusive));
     }
     return unsplat(carry);
-}
-
-/* Down columns: each lane is a scan of its own */
-
-/* shift_up, for a distance that is not a constant. */
-INLINE vec shift_up_any(vec x, vec fill, size_t bytes) {
-    static const uint32_t places[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const u32s from = (u32s)load((const char *)places) - (uint32_t)(bytes / 4);
-    return select_words((1u << bytes / 4) - 1, fill, permute_words(x, (vec)from));
-}
-
-/* Less than one vector wide. A vector takes as many rows as fit, and is scanned by shifts and a
- * carry, with a row in the place of an item. */
-INLINE void scan_narrow_columns(const monoid *m, column_block b, output_style style) {
-    const size_t group = b.width == b.pitch ? min_size(VECTOR_BYTES / b.width, b.rows) : 1;
-    const uint32_t row_words = b.width / 4;
-    u32s first_row;
-    for (uint32_t i = 0; i < VECTOR_BYTES / 4; i++) first_row[i] = i % row_words;
-    const vec last_row = (vec)(first_row + (uint32_t)(group - 1) * row_words);
-    const vec identity = splat(m->identity()), start = permute_words(load(b.start), (vec)first_row);
-
-    for (size_t plane = 0; plane < b.planes; plane++) {
-        vec carry = start;
-        for (size_t row = 0; row < b.rows; row += group) {
-            const size_t at = (plane * b.rows + row) * b.pitch;
-            const size_t bytes = min_size(group, b.rows - row) * b.width;
-            /* The processor's own prefetcher may not follow masked accesses. */
-            prefetch(b.in, at + PREFETCH_BYTES);
-            if (b.out) prefetch(b.out, at + PREFETCH_BYTES);
-            vec x = load_part(b.in + at, bytes, identity);
-            for (size_t distance = b.width; distance < group * b.width; distance *= 2)
-                x = m->combine(shift_up_any(x, identity, distance), x);
-            vec result = m->combine(carry, x);
-            if (style.exclusive) result = shift_up_any(result, carry, b.width);
-            if (b.out) store_part(b.out + at, bytes, result);
-            carry = m->combine(carry, permute_words(x, last_row));
-        }
-        store(b.carry, carry, false);
-    }
-}
-
-INLINE void scan_wide_columns(const monoid *m, column_block b, output_style style) {
-    const size_t rest = b.width % VECTOR_BYTES, whole = b.width - rest;
-    for (size_t plane = 0, at = 0; plane < b.planes; plane++) {
-        const char *above = b.start;
-        for (size_t row = 0; row < b.rows; row++, at += b.pitch, above = b.carry) {
-            for (size_t column = 0; column < whole; column += VECTOR_BYTES) {
-                const vec carry = load(above + column);
-                const vec next = m->combine(carry, load(b.in + at + column));
-                store(b.carry + column, next, false);
-                if (b.out) store(b.out + at + column, style.exclusive ? carry : next, style.stream);
-            }
-            if (rest) {
-                const vec carry = load(above + whole);
-                const vec x = load_part(b.in + at + whole, rest, splat(m->identity()));
-                const vec next = m->combine(carry, x);
-                store(b.carry + whole, next, false);
-                if (b.out) store_part(b.out + at + whole, rest, style.exclusive ? carry : next);
-            }
-        }
-    }
-}
-
-INLINE void scan_columns(const monoid *m, const column_block *block, output_style style) {
-    if (block->width < VECTOR_BYTES)
-        scan_narrow_columns(m, *block, style);
-    else
-        scan_wide_columns(m, *block, style);
 }

@@ -28,8 +28,8 @@ INLINE vec permute_words(vec x, vec from) {
 
 INLINE vec shift_up(vec x, vec fill, size_t bytes) {
     switch (bytes) {
-    case 4: return SHUFFLE(x, (vec){0}, 4, 0, 1, 2) | (fill & (vec){~0u, 0, 0, 0});
-    case 8: return SHUFFLE(fill, x, 0, 1, 4, 5);
+    case 4: return SHUFFLE(x, (vec){0}, 4, 0, 1, 2) | SHUFFLE(fill, (vec){0}, 3, 4, 5, 6);
+    case 8: return SHUFFLE(fill, x, 2, 3, 4, 5);
     default: return fill;
     }
 }

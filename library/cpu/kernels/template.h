@@ -1,11 +1,11 @@
-/* The kernel table of one instruction set: each loop of loops.h with each operator of operators.h.
+/* The kernel table of one instruction set: each loop with each operator of operators.h.
  *
  * The file that includes this defines KERNEL_TABLE, VECTOR_BYTES, the type `vec`, and:
  *
  *   splat(item)                      the item in every place
  *   select_words(words, a, b)        a's 4-byte words where `words` has a bit set, b's elsewhere
  *   permute_words(x, from)           word i is x's word from[i], modulo the number of words
- *   shift_up(x, fill, bytes)         x moved toward its end; `fill`, a splat, enters at the start
+ *   shift_up(x, fill, bytes)         x moved toward its end; the end of `fill` enters at the start
  *   spread_last(x, item_bytes)       x's last item in every place
  *   repeat_first_of_pairs(x, bytes)  {a, a} for each pair of scalars {a, b}
  *   load_part, store_part            the first bytes of a vector, touching nothing beyond them
@@ -18,6 +18,8 @@
 #include "operators.h"
 
 #include "loops.h"
+
+#include "column_loops.h"
 
 /* Defines name_kernels around the operator `name`. Its identity is a and b in turn. */
 #define DEFINE_KERNELS(name, op_, scalar, a, b)                                                    \
