@@ -7,8 +7,9 @@
 enum { MOST_SAMPLES = 25, SAMPLES_OF_SLOW_CALLS = 11, LARGEST_BATCH = 1 << 22 };
 static const double WARM_UP_SECONDS = 0.03, SLOW_CALL_SECONDS = 0.05, NOISY_SPREAD = 0.05;
 
-/* After another variant's turn. A call this long has too much data to gain from it. */
-static const double WARM_AGAIN_SECONDS = 0.004, UNCACHED_CALL_SECONDS = 0.02;
+/* After another variant's turn. A shared cache takes several passes to give the data its place
+ * back, and data far beyond its size gains nothing. */
+enum { WARM_AGAIN_US = 4000, WARM_AGAIN_CALLS = 8, CACHED_BYTES = 32 << 20 };
 
 enum { SKIPPING_RATIO = 20, SKIPPING_TRIES = 9 };
 static const double SKIPPING_MARGIN_SECONDS = 20e-6;
@@ -17,7 +18,7 @@ typedef struct timer {
     const device *device;
     timed_calls calls;
     void (*wait_for_turn)(void); /* NULL for a case that is timed by itself */
-    bool warms_again;
+    uint64_t warm_again_calls;
 } timer;
 
 static double time_batch(void *context) {
@@ -28,9 +29,14 @@ static double time_batch(void *context) {
 
 static double take_sample(void *context) {
     timer *self = context;
-    if (self->wait_for_turn) self->wait_for_turn();
-    const gint64 end = g_get_monotonic_time() + (gint64)(WARM_AGAIN_SECONDS * G_USEC_PER_SEC);
-    while (self->warms_again && g_get_monotonic_time() < end) time_batch(self);
+    if (!self->wait_for_turn) return time_batch(self);
+    self->wait_for_turn();
+    if (self->calls.seconds < SLOW_CALL_SECONDS) {
+        const gint64 end = g_get_monotonic_time() + WARM_AGAIN_US;
+        for (uint64_t calls = 0; calls < self->warm_again_calls || g_get_monotonic_time() < end;
+             calls += self->calls.batch)
+            time_batch(self);
+    }
     return time_batch(self);
 }
 
@@ -126,7 +132,7 @@ bool time_session(session *self) {
 
     if (self->job->takes_turns) {
         clock.wait_for_turn = self->worker->wait_for_turn;
-        clock.warms_again = clock.calls.batch > 1 || clock.calls.seconds < UNCACHED_CALL_SECONDS;
+        clock.warm_again_calls = self->in.bytes <= CACHED_BYTES ? WARM_AGAIN_CALLS : 0;
     }
     const int samples =
         clock.calls.seconds > SLOW_CALL_SECONDS ? SAMPLES_OF_SLOW_CALLS : MOST_SAMPLES;

@@ -3,8 +3,11 @@
  * beyond them, streaming stores. */
 #include "../cpu/placement.h"
 
+#include <errno.h>
 #include <omp.h>
 #include <scanbench/plugin.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef __x86_64__
@@ -15,15 +18,14 @@ enum {
     LINE_BYTES = 64,
     PREFETCH_BYTES = 4096,
     THREADED_BYTES = 256 << 10, /* below this, starting threads costs more than they save */
-    CACHED_BYTES = 16 << 20,
+    /* Between these, it turns on how much of the last cache this machine leaves us. */
+    CACHED_BYTES = 2 << 20,
+    UNCACHED_BYTES = 64 << 20,
+    TRIALS = 8,
     BLOCK_BYTES = 1 << 20 /* beyond the caches, threads draw blocks: a faster core takes more */
 };
 
 typedef void copy_fn(char *to, const char *from, size_t bytes);
-
-static void copy_by_libc(char *to, const char *from, size_t bytes) {
-    memcpy(to, from, bytes);
-}
 
 #ifdef __x86_64__
 /* memcpy has the quicker start, but turns to other methods at sizes where they are slower. */
@@ -48,47 +50,77 @@ DEFINE_STREAMING_COPY(stream_avx512, "avx512f", __m512i, _mm512_stream_si512)
 DEFINE_STREAMING_COPY(stream_avx, "avx", __m256i, _mm256_stream_si256)
 DEFINE_STREAMING_COPY(stream_sse2, "sse2", __m128i, _mm_stream_si128)
 
-static copy_fn *best_copy(size_t bytes) {
-    if (bytes < THREADED_BYTES) return copy_by_libc;
-    if (bytes <= CACHED_BYTES) return copy_cached;
+static copy_fn *best_copy(bool cached) {
+    if (cached) return copy_cached;
     if (__builtin_cpu_supports("avx512f")) return stream_avx512;
     return __builtin_cpu_supports("avx") ? stream_avx : stream_sse2;
 }
 #else
-static copy_fn *best_copy(size_t bytes) {
-    (void)bytes;
+static void copy_by_libc(char *to, const char *from, size_t bytes) {
+    memcpy(to, from, bytes);
+}
+
+static copy_fn *best_copy(bool cached) {
+    (void)cached;
     return copy_by_libc;
 }
 #endif
 
-static int run(const sb_call *call) {
+static void copy_on_threads(const sb_call *call, char *to, const char *from, bool cached) {
     const size_t bytes = call->count * sb_item_bytes(call);
-    if (bytes == 0) return 0;
-    copy_fn *const copy = best_copy(bytes);
-    if (bytes < THREADED_BYTES) {
-        copy(call->out, call->in, bytes);
-        return 0;
-    }
-
+    copy_fn *const copy = best_copy(cached);
     const int threads = call->threads ? (int)call->threads : omp_get_num_procs();
     const size_t share = (bytes / threads / LINE_BYTES + 1) * LINE_BYTES;
-    const size_t block = bytes <= CACHED_BYTES || share < BLOCK_BYTES ? share : BLOCK_BYTES;
+    const size_t block = cached || share < BLOCK_BYTES ? share : BLOCK_BYTES;
     /* In the caches, each thread keeps to the same share from call to call. */
-    omp_set_schedule(bytes <= CACHED_BYTES ? omp_sched_static : omp_sched_dynamic, 1);
+    omp_set_schedule(cached ? omp_sched_static : omp_sched_dynamic, 1);
     const int caller_core = sched_getcpu();
 #pragma omp parallel num_threads(threads)
     {
         if (omp_get_thread_num() > 0) leave_core(caller_core);
 #pragma omp for schedule(runtime) nowait
         for (size_t at = 0; at < bytes; at += block)
-            copy((char *)call->out + at, (const char *)call->in + at,
-                 block < bytes - at ? block : bytes - at);
+            copy(to + at, from + at, block < bytes - at ? block : bytes - at);
     }
+}
+
+/* The first half of the copies only warms up. */
+static double seconds_to_copy(const sb_call *call, char *to, const char *from, bool cached) {
+    for (int i = 0; i < TRIALS; i++) copy_on_threads(call, to, from, cached);
+    const double start = omp_get_wtime();
+    for (int i = 0; i < TRIALS; i++) copy_on_threads(call, to, from, cached);
+    return omp_get_wtime() - start;
+}
+
+/* The state is not NULL where streaming is faster. */
+static int prepare(const sb_call *call, void **state) {
+    static char streams;
+    const size_t bytes = call->count * sb_item_bytes(call);
+    *state = bytes >= UNCACHED_BYTES ? &streams : NULL;
+    if (bytes <= CACHED_BYTES || bytes >= UNCACHED_BYTES) return 0;
+
+    const size_t whole_lines = (bytes / LINE_BYTES + 1) * LINE_BYTES;
+    char *from = aligned_alloc(LINE_BYTES, 2 * whole_lines);
+    if (!from) return ENOMEM;
+    char *to = from + whole_lines;
+    memset(from, 1, bytes);
+    if (seconds_to_copy(call, to, from, false) < seconds_to_copy(call, to, from, true))
+        *state = &streams;
+    free(from);
+    return 0;
+}
+
+static int run(const sb_call *call) {
+    const size_t bytes = call->count * sb_item_bytes(call);
+    if (bytes >= THREADED_BYTES)
+        copy_on_threads(call, call->out, call->in, !call->state);
+    else if (bytes > 0)
+        memcpy(call->out, call->in, bytes);
     return 0;
 }
 
 static uint64_t boundary(const sb_call *call, uint32_t index) {
-    static const uint64_t bytes[] = {THREADED_BYTES, CACHED_BYTES};
+    static const uint64_t bytes[] = {THREADED_BYTES, CACHED_BYTES, UNCACHED_BYTES};
     return index < sizeof bytes / sizeof *bytes ? bytes[index] / sb_item_bytes(call) : 0;
 }
 
@@ -104,6 +136,7 @@ const sb_variant *scanbench_variant(uint32_t index) {
         .modes = SB_INCLUSIVE | SB_EXCLUSIVE,
         .traits = SB_CEILING,
         .run = run,
+        .prepare = prepare,
         .boundary = boundary,
     };
     return index == 0 ? &variant : NULL;
