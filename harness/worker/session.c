@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "common/host.h"
+#include "worker/host_input.h"
 
 enum { LARGEST_MISALIGNMENT = 3 }; /* items */
 
@@ -203,7 +204,7 @@ static void place_buffers(session *self) {
     call->stream = self->worker->stream;
 }
 
-static void write_input(const session *self) {
+static void upload_input(const session *self) {
     const sb_call *call = &self->call;
     const size_t item_bytes = sb_item_bytes(call);
     for (uint64_t first = 0; first < call->count; first += REF_PIECE) {
@@ -236,7 +237,10 @@ bool session_load(session *self, const trial *next) {
         call->init = &self->init;
     }
     place_buffers(self);
-    write_input(self);
+    if (task->device == DEVICE_CPU)
+        host_input_write(self);
+    else
+        upload_input(self);
 
     if (next->fresh || call->count > self->prepared_count ||
         workspace_wanted(self, call) > self->workspace.bytes)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "worker/session.h"
+#include "worker/host_input.h"
 
 static bool band_whole(const session *self, const buffer *memory, const char *name) {
     int64_t offset = 0;
@@ -21,11 +21,17 @@ static bool bands_whole(const session *self) {
            band_whole(self, &self->offsets, "segment offsets");
 }
 
+/* Device memory where the host can read it, until the next call of this. */
+static const char *view(const session *self, const char *memory, size_t bytes) {
+    if (self->job->device == DEVICE_CPU) return memory;
+    self->worker->device->download(self->device_piece, memory, bytes);
+    return self->device_piece;
+}
+
 /* The first byte at which device memory differs from `original`, or `bytes` if none does. */
 static size_t first_change(const session *self, const char *memory, const void *original,
                            size_t bytes) {
-    self->worker->device->download(self->device_piece, memory, bytes);
-    const char *now = self->device_piece, *before = original;
+    const char *now = view(self, memory, bytes), *before = original;
     if (memcmp(now, before, bytes) == 0) return bytes;
     size_t byte = 0;
     while (now[byte] == before[byte]) byte++;
@@ -48,7 +54,7 @@ static uint64_t digest_of(const uint32_t *words, size_t bytes) {
     return digest;
 }
 
-/* Takes in output that has just been downloaded, from that byte on. */
+/* Takes in output that has just been read, from that byte on. */
 static void keep_output(session *self, const void *output, uint64_t offset, size_t bytes) {
     if (self->wants_digest) self->digest = ref_random(self->digest, digest_of(output, bytes));
     if (self->job->output.fd &&
@@ -61,26 +67,29 @@ static uint64_t judge_arrays(session *self, ref_judge *judge) {
     const sb_call *call = &self->call;
     const uint32_t traits = self->worker->variant.traits;
     const size_t item_bytes = sb_item_bytes(call);
-    uint64_t changed = call->count;
+    const bool input_kept = call->in != call->out;
+    const bool input_at_hand = input_kept && self->job->device == DEVICE_CPU;
+    uint64_t changed = input_at_hand ? host_input_first_change(self) : call->count;
 
     for (uint64_t first = 0; first < call->count; first += REF_PIECE) {
         const size_t count = MIN(REF_PIECE, call->count - first), bytes = count * item_bytes;
         const uint64_t offset = first * item_bytes;
-        ref_generate(call, &self->trial.input, first, count, self->piece);
-        if (call->in != call->out && changed == call->count) {
+        const void *in = input_at_hand ? self->in.data + offset : self->piece;
+        if (!input_at_hand) ref_generate(call, &self->trial.input, first, count, self->piece);
+        if (!input_at_hand && input_kept && changed == call->count) {
             const size_t byte = first_change(self, self->in.data + offset, self->piece, bytes);
             if (byte < bytes) changed = first + byte / item_bytes;
         }
         if (traits & SB_REDUCTION) {
-            ref_judge_next(judge, self->piece, NULL, count);
+            ref_judge_next(judge, in, NULL, count);
             continue;
         }
-        self->worker->device->download(self->device_piece, (char *)call->out + offset, bytes);
-        keep_output(self, self->device_piece, offset, bytes);
+        const void *out = view(self, (const char *)call->out + offset, bytes);
+        keep_output(self, out, offset, bytes);
         if (traits & SB_CEILING)
-            ref_judge_copy(judge, self->piece, self->device_piece, count);
+            ref_judge_copy(judge, in, out, count);
         else
-            ref_judge_next(judge, self->piece, self->device_piece, count);
+            ref_judge_next(judge, in, out, count);
     }
     return changed;
 }

@@ -83,6 +83,12 @@ static void each_fault_is_caught_and_named(void **state G_GNUC_UNUSED) {
     }
 }
 
+static void a_change_to_a_large_input_is_found_by_any_thread(void **state G_GNUC_UNUSED) {
+    const outcome check = run(SCANBENCH, "bench", "--plugin", FAULTS, "--variants", "changes-input",
+                              "--sizes", "2^23+3");
+    assert_contains(check.out, "changed its input, first at index 4194305");
+}
+
 static void count_zero_has_null_pointers_and_a_total(void **state G_GNUC_UNUSED) {
     assert_contains(json_text(first_wrong("no-total-when-empty", "0"), "reason"),
                     "wrong total: expected 0");
@@ -143,6 +149,7 @@ int main(void) {
         cmocka_unit_test(a_missing_level_shows_without_tile_items),
         cmocka_unit_test(a_wide_bound_does_not_excuse_unwritten_output),
         cmocka_unit_test(each_fault_is_caught_and_named),
+        cmocka_unit_test(a_change_to_a_large_input_is_found_by_any_thread),
         cmocka_unit_test(count_zero_has_null_pointers_and_a_total),
         cmocka_unit_test(the_default_sizes_find_the_variants_own_edges),
         cmocka_unit_test(a_failure_is_shrunk_and_can_be_repeated),

@@ -104,7 +104,8 @@ static int prepare(const sb_call *call, void **state) {
     if (!from) return ENOMEM;
     char *to = from + whole_lines;
     memset(from, 1, bytes);
-    if (seconds_to_copy(call, to, from, false) < seconds_to_copy(call, to, from, true))
+    /* A narrow win for the cache is lost as soon as anything else wants it. */
+    if (seconds_to_copy(call, to, from, false) < 1.5 * seconds_to_copy(call, to, from, true))
         *state = &streams;
     free(from);
     return 0;
