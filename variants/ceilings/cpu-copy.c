@@ -16,10 +16,11 @@
 
 enum {
     LINE_BYTES = 64,
+    PAGE_BYTES = 4096,
     PREFETCH_BYTES = 4096,
     THREADED_BYTES = 256 << 10, /* below this, starting threads costs more than they save */
     /* Between these, it turns on how much of the last cache this machine leaves us. */
-    CACHED_BYTES = 2 << 20,
+    CACHED_BYTES = 4 << 20,
     UNCACHED_BYTES = 64 << 20,
     TRIALS = 8,
     BLOCK_BYTES = 1 << 20 /* beyond the caches, threads draw blocks: a faster core takes more */
@@ -99,13 +100,15 @@ static int prepare(const sb_call *call, void **state) {
     *state = bytes >= UNCACHED_BYTES ? &streams : NULL;
     if (bytes <= CACHED_BYTES || bytes >= UNCACHED_BYTES) return 0;
 
-    const size_t whole_lines = (bytes / LINE_BYTES + 1) * LINE_BYTES;
-    char *from = aligned_alloc(LINE_BYTES, 2 * whole_lines);
+    /* Whole pages apart, as the real arrays are: the block move is slower at some other distances.
+     */
+    const size_t whole_pages = (bytes / PAGE_BYTES + 1) * PAGE_BYTES;
+    char *from = aligned_alloc(PAGE_BYTES, 2 * whole_pages);
     if (!from) return ENOMEM;
-    char *to = from + whole_lines;
+    char *to = from + whole_pages;
     memset(from, 1, bytes);
     /* A narrow win for the cache is lost as soon as anything else wants it. */
-    if (seconds_to_copy(call, to, from, false) < 1.5 * seconds_to_copy(call, to, from, true))
+    if (seconds_to_copy(call, to, from, false) < 1.25 * seconds_to_copy(call, to, from, true))
         *state = &streams;
     free(from);
     return 0;
