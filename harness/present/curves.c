@@ -80,8 +80,8 @@ double instructions_per_element(const cJSON *entry) {
 }
 
 static char *ceiling_key(const cJSON *entry) {
-    return g_strdup_printf("%s %s %.0f", json_text(entry, "device"), json_text(entry, "type"),
-                           json_number(entry, "count"));
+    return g_strdup_printf("%s %s %s %.0f", json_text(entry, "device"), json_text(entry, "type"),
+                           json_text(entry, "op"), json_number(entry, "count"));
 }
 
 void add_copy_shares(cJSON *results) {

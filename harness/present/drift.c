@@ -1,4 +1,4 @@
-/* The samples of a case come from one process and a short time, so they understate how far two
+/* The samples of a case come from one process and a few seconds, so they understate how far two
  * runs differ, and a significance test alone cries wolf. Two more facts help: noise only ever adds
  * time, so the fastest sample is the steadiest; and noise seldom moves most of a curve. */
 #include "present/drift.h"

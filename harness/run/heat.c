@@ -13,27 +13,31 @@ static uint64_t bytes_of(const planned_case *which) {
     return which->skip ? 0 : arrays * call.count * sb_item_bytes(&call);
 }
 
-static bool go_together(const planned_case *leader, const planned_case *other) {
-    const job *a = &leader->job, *b = &other->job;
-    if (!is_timed(other) || b->device != DEVICE_CPU) return false;
+static bool is_timed_on_cpu(const planned_case *which) {
+    return is_timed(which) && which->job.device == DEVICE_CPU;
+}
+
+static bool goes_with(const planned_case *previous, const planned_case *next) {
+    const job *a = &previous->job, *b = &next->job;
     /* A ceiling does without the features that it lacks. */
-    const bool same_features = a->features == b->features || leader->variant->traits & SB_CEILING;
-    return a->count == b->count && a->type == b->type && a->op == b->op && a->mode == b->mode &&
-           same_features;
+    const bool same_features = a->features == b->features || previous->variant->traits & SB_CEILING;
+    return is_timed_on_cpu(next) && a->count == b->count && a->type == b->type && a->op == b->op &&
+           a->mode == b->mode && same_features;
 }
 
 heat heat_from(const record *run, unsigned first) {
     const planned_case *cases = (const planned_case *)run->plan->data;
-    heat entrants = {0};
-    if (!go_together(&cases[first], &cases[first])) return entrants;
+    if (!is_timed_on_cpu(&cases[first])) return (heat){0};
 
     /* The other half is for workspaces, whose size only the workers know. */
     const uint64_t half_of_free = host_available_memory() / 2;
-    uint64_t room = MIN(MOST_BYTES, half_of_free);
-    for (unsigned i = first; i < run->plan->len && entrants.size < LARGEST_HEAT; i++) {
-        if (!go_together(&cases[first], &cases[i]) || bytes_of(&cases[i]) > room) break;
+    heat entrants = {1, {first}};
+    uint64_t bytes = bytes_of(&cases[first]);
+    for (unsigned i = first + 1; i < run->plan->len && entrants.size < LARGEST_HEAT; i++) {
+        if (!goes_with(&cases[i - 1], &cases[i])) break;
         if (run->cases[i]) continue;
-        room -= bytes_of(&cases[i]);
+        bytes += bytes_of(&cases[i]);
+        if (bytes > MIN(MOST_BYTES, half_of_free)) break;
         entrants.cases[entrants.size++] = i;
     }
     return entrants;

@@ -11,5 +11,5 @@ typedef struct heat {
 } heat;
 
 /* That case and those after it that go with it and are not done. Empty unless it is timed on the
- * CPU. */
+ * CPU. A lone case is a heat too, so that it is called just as it would be in company. */
 heat heat_from(const record *run, unsigned first);

@@ -159,7 +159,7 @@ static void run_heat(runner *self, const heat *entrants) {
 /* Returns false if the case must wait for others to finish. */
 static bool take_up(runner *self, unsigned index) {
     const heat entrants = heat_from(self->record, index);
-    if (entrants.size > 1) {
+    if (entrants.size > 0) {
         if (self->busy_count) return false;
         run_heat(self, &entrants);
         return true;

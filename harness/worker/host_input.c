@@ -40,7 +40,10 @@ static void *find_change(void *context) {
 /* Returns the first item that any share found, or the count. */
 static uint64_t on_each_share(const session *self, GThreadFunc work) {
     const uint64_t count = self->call.count, wanted = MIN(count / SMALLEST_SHARE, MOST_SHARES);
-    const unsigned parts = wanted < 2 ? 1 : MIN(wanted, host_cores());
+    /* No more threads than the variant gets, since a page lives near the core that first writes it.
+     */
+    const unsigned threads_allowed = self->job->threads ? self->job->threads : host_cores();
+    const unsigned parts = MAX(1, MIN(wanted, threads_allowed));
     share shares[MOST_SHARES];
     GThread *threads[MOST_SHARES] = {0};
     for (unsigned i = 0; i < parts; i++) {

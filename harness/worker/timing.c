@@ -9,7 +9,8 @@ static const double WARM_UP_SECONDS = 0.03, SLOW_CALL_SECONDS = 0.05, NOISY_SPRE
 
 /* After another variant's turn. A shared cache takes several passes to give the data its place
  * back, and data far beyond its size gains nothing. */
-enum { WARM_AGAIN_US = 4000, WARM_AGAIN_CALLS = 8, CACHED_BYTES = 32 << 20 };
+enum { LEAST_WARM_AGAIN_US = 4000, MOST_WARM_AGAIN_US = 20000 };
+enum { WARM_AGAIN_CALLS = 8, CACHED_BYTES = 32 << 20 };
 
 enum { SKIPPING_RATIO = 20, SKIPPING_TRIES = 9 };
 static const double SKIPPING_MARGIN_SECONDS = 20e-6;
@@ -17,7 +18,7 @@ static const double SKIPPING_MARGIN_SECONDS = 20e-6;
 typedef struct timer {
     const device *device;
     timed_calls calls;
-    void (*wait_for_turn)(void); /* NULL for a case that is timed by itself */
+    void (*wait_for_turn)(void); /* NULL on a GPU */
     uint64_t warm_again_calls;
 } timer;
 
@@ -27,15 +28,22 @@ static double time_batch(void *context) {
     return self->calls.seconds;
 }
 
+static void warm_again(timer *self) {
+    if (self->calls.seconds * G_USEC_PER_SEC > MOST_WARM_AGAIN_US) return;
+    const gint64 start = g_get_monotonic_time();
+    for (uint64_t calls = 0;; calls += self->calls.batch) {
+        const gint64 wanted =
+            calls < self->warm_again_calls ? MOST_WARM_AGAIN_US : LEAST_WARM_AGAIN_US;
+        if (g_get_monotonic_time() - start >= wanted) return;
+        time_batch(self);
+    }
+}
+
 static double take_sample(void *context) {
     timer *self = context;
-    if (!self->wait_for_turn) return time_batch(self);
-    self->wait_for_turn();
-    if (self->calls.seconds < SLOW_CALL_SECONDS) {
-        const gint64 end = g_get_monotonic_time() + WARM_AGAIN_US;
-        for (uint64_t calls = 0; calls < self->warm_again_calls || g_get_monotonic_time() < end;
-             calls += self->calls.batch)
-            time_batch(self);
+    if (self->wait_for_turn) {
+        self->wait_for_turn();
+        warm_again(self);
     }
     return time_batch(self);
 }
