@@ -162,11 +162,18 @@ static void work(void *context, uint32_t member) {
     finish_streaming();
 }
 
+/* From the shared cache, long runs stream better, as long as each thread still has several. */
+static size_t chunk_bytes_for(const tuning *t, const request *r, size_t threads) {
+    enum { CHUNKS_EACH = 4, LARGEST_MULTIPLE = 4 };
+    if (r->uncached) return t->uncached_chunk_bytes;
+    const size_t multiple = r->bytes / (CHUNKS_EACH * threads * t->chunk_bytes);
+    return t->chunk_bytes * min_size(multiple ? multiple : 1, LARGEST_MULTIPLE);
+}
+
 int lookback_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {
     const size_t past_line = (uintptr_t)r->out % LINE_BYTES;
     job j = {.request = r,
-             .chunk_bytes =
-                 r->uncached ? pool->tuning.uncached_chunk_bytes : pool->tuning.chunk_bytes,
+             .chunk_bytes = chunk_bytes_for(&pool->tuning, r, threads),
              .skew = past_line % r->item_bytes == 0 ? past_line : 0,
              .patience_nanoseconds = pool->tuning.patience_nanoseconds,
              .threads = threads,
