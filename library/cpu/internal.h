@@ -11,6 +11,7 @@
 
 typedef struct tuning {
     size_t chunk_bytes, uncached_chunk_bytes; /* whole lines */
+    size_t largest_chunk_multiple;            /* of chunk_bytes */
     size_t threaded_bytes, uncached_bytes;
     uint64_t patience_nanoseconds; /* with a late chunk, before taking it over */
 } tuning;

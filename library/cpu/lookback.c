@@ -164,10 +164,10 @@ static void work(void *context, uint32_t member) {
 
 /* From the shared cache, long runs stream better, as long as each thread still has several. */
 static size_t chunk_bytes_for(const tuning *t, const request *r, size_t threads) {
-    enum { CHUNKS_EACH = 4, LARGEST_MULTIPLE = 4 };
+    enum { CHUNKS_EACH = 4 };
     if (r->uncached) return t->uncached_chunk_bytes;
     const size_t multiple = r->bytes / (CHUNKS_EACH * threads * t->chunk_bytes);
-    return t->chunk_bytes * min_size(multiple ? multiple : 1, LARGEST_MULTIPLE);
+    return t->chunk_bytes * min_size(multiple ? multiple : 1, t->largest_chunk_multiple);
 }
 
 int lookback_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {

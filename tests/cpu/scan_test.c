@@ -22,6 +22,7 @@ static sb_cpu_pool *new_pool(uint32_t threads) {
 static tuning random_tuning(GRand *random) {
     return (tuning){.chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
                     .uncached_chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
+                    .largest_chunk_multiple = g_rand_int_range(random, 1, 5),
                     .threaded_bytes = 128,
                     .uncached_bytes = g_rand_boolean(random) ? 0 : SIZE_MAX,
                     .patience_nanoseconds = g_rand_boolean(random) ? 0 : 20000};
@@ -30,6 +31,7 @@ static tuning random_tuning(GRand *random) {
 static void use_small_chunks(sb_cpu_pool *pool) {
     tuning *t = &pool->tuning;
     t->chunk_bytes = t->uncached_chunk_bytes = t->threaded_bytes = SMALL_CHUNK;
+    t->largest_chunk_multiple = 1;
 }
 
 static sb_call plain_call(uint32_t type, uint32_t features, uint64_t count) {
@@ -80,7 +82,7 @@ static void default_tuning_is_right_at_its_thresholds(void **state) {
     sb_cpu_pool *pool = new_pool(3);
     GRand *random = g_rand_new_with_seed(SEED);
     const uint64_t counts[] = {SB_CPU_THREADED_BYTES / 8 - 1, SB_CPU_THREADED_BYTES / 8,
-                               SB_CPU_UNCACHED_BYTES / 8 + 1};
+                               SB_CPU_UNCACHED_BYTES / 8 - 1, SB_CPU_UNCACHED_BYTES / 8 + 1};
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         trial_run(trial_new(random, plain_call(SB_U64, SB_TOTAL | SB_UNALIGNED, counts[i])), pool);
     g_rand_free(random);
