@@ -125,18 +125,21 @@ static void collect_answers(runner *self) {
 
 /* Runs the case up to its next sample, or to its end, which also ends the worker. */
 static void take_turn(runner *self, const planned_case *which, remote **worker) {
-    cJSON *answer = *worker ? NULL : answer_without_running(self, which);
+    progress_show(&self->progress, which);
     if (*worker) {
         remote_give_turn(*worker);
-    } else if (!answer) {
+    } else {
+        cJSON *unrun = answer_without_running(self, which);
+        if (unrun) {
+            finish_case(self, which, unrun);
+            return;
+        }
         *worker = remote_start(which->variant->plugin, NULL);
         send_case(self, *worker, which, true);
     }
-    progress_show(&self->progress, which);
-    if (!answer) answer = remote_await(*worker);
+    cJSON *answer = remote_await(*worker);
     if (!answer) return;
-    if (*worker)
-        remote_end(g_steal_pointer(worker), json_flag(answer, "reusable") ? SECONDS_TO_EXIT : 0);
+    remote_end(g_steal_pointer(worker), json_flag(answer, "reusable") ? SECONDS_TO_EXIT : 0);
     finish_case(self, which, answer);
 }
 

@@ -1,5 +1,7 @@
 #include "worker/buffer.h"
 
+#include <string.h>
+
 /* Not the poison, and not the same on all buffers: a copy that overruns both must still show. */
 enum { BAND_BYTES = 4096, FIRST_BAND_BYTE = 0xC1 };
 
@@ -42,6 +44,13 @@ bool buffer_bands_whole(const buffer *self, int64_t *damaged) {
     if (!self->data || !self->band) return true;
     return band_whole(self, (int64_t)self->bytes, damaged) &&
            band_whole(self, -BAND_BYTES, damaged);
+}
+
+size_t first_difference(const char *a, const char *b, size_t bytes) {
+    if (memcmp(a, b, bytes) == 0) return bytes;
+    size_t byte = 0;
+    while (a[byte] == b[byte]) byte++;
+    return byte;
 }
 
 void buffer_free(buffer *self) {

@@ -20,3 +20,6 @@ void buffer_fill(const buffer *self, int byte);
 /* Whether both bands are whole. If not, gives the offset from `data` of a damaged byte. */
 bool buffer_bands_whole(const buffer *self, int64_t *damaged);
 void buffer_free(buffer *self);
+
+/* The first byte at which two ranges of host memory differ, or `bytes` if none does. */
+size_t first_difference(const char *a, const char *b, size_t bytes);

@@ -28,9 +28,8 @@ static void *find_change(void *context) {
         const size_t count = MIN(REF_PIECE, self->end - first);
         const char *now = self->session->in.data + first * item_bytes;
         ref_generate(call, &self->session->trial.input, first, count, original);
-        if (memcmp(now, original, count * item_bytes) == 0) continue;
-        size_t byte = 0;
-        while (now[byte] == original[byte]) byte++;
+        const size_t byte = first_difference(now, original, count * item_bytes);
+        if (byte == count * item_bytes) continue;
         self->found = first + byte / item_bytes;
         break;
     }

@@ -31,11 +31,7 @@ static const char *view(const session *self, const char *memory, size_t bytes) {
 /* The first byte at which device memory differs from `original`, or `bytes` if none does. */
 static size_t first_change(const session *self, const char *memory, const void *original,
                            size_t bytes) {
-    const char *now = view(self, memory, bytes), *before = original;
-    if (memcmp(now, before, bytes) == 0) return bytes;
-    size_t byte = 0;
-    while (now[byte] == before[byte]) byte++;
-    return byte;
+    return first_difference(view(self, memory, bytes), original, bytes);
 }
 
 static bool offsets_unchanged(const session *self) {
