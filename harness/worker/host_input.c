@@ -23,7 +23,7 @@ static void *find_change(void *context) {
     share *self = context;
     const sb_call *call = &self->session->call;
     const size_t item_bytes = sb_item_bytes(call);
-    g_autofree char *original = g_malloc(MIN(REF_PIECE, self->end - self->begin) * item_bytes);
+    char *original = g_malloc(MIN(REF_PIECE, self->end - self->begin) * item_bytes);
     for (uint64_t first = self->begin; first < self->end; first += REF_PIECE) {
         const size_t count = MIN(REF_PIECE, self->end - first);
         const char *now = self->session->in.data + first * item_bytes;
@@ -33,6 +33,7 @@ static void *find_change(void *context) {
         self->found = first + byte / item_bytes;
         break;
     }
+    g_free(original);
     return NULL;
 }
 
