@@ -11,7 +11,6 @@
 
 typedef struct tuning {
     size_t chunk_bytes, uncached_chunk_bytes; /* whole lines */
-    size_t largest_chunk_multiple;            /* of chunk_bytes */
     size_t threaded_bytes, uncached_bytes;
     uint64_t patience_nanoseconds; /* with a late chunk, before taking it over */
 } tuning;
@@ -38,6 +37,10 @@ typedef struct request {
     output_style style;
     bool uncached; /* too large to be found in the cache, or to be worth leaving there */
 } request;
+
+static inline bool has_heads(const request *r) {
+    return r->call->features & (SB_ROWS | SB_SEGMENTS);
+}
 
 static inline size_t divide_up(size_t a, size_t b) {
     return (a + b - 1) / b;

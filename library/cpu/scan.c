@@ -38,7 +38,6 @@ int sb_cpu_create(uint32_t threads, sb_cpu_pool **created) {
     if (!pool) return ENOMEM;
     *pool = (sb_cpu_pool){.tuning = {.chunk_bytes = SB_CPU_CHUNK_BYTES,
                                      .uncached_chunk_bytes = SB_CPU_CHUNK_BYTES / 2,
-                                     .largest_chunk_multiple = 4,
                                      .threaded_bytes = SB_CPU_THREADED_BYTES,
                                      .uncached_bytes = SB_CPU_UNCACHED_BYTES,
                                      .patience_nanoseconds = PATIENCE_NANOSECONDS},

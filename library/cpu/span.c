@@ -11,10 +11,6 @@ typedef struct head_cursor {
     const uint64_t *offset; /* for segments: the entry that gave `at` */
 } head_cursor;
 
-static bool has_heads(const request *r) {
-    return r->call->features & (SB_ROWS | SB_SEGMENTS);
-}
-
 static head_cursor first_head_from(const request *r, size_t position) {
     const sb_call *call = r->call;
     if (call->features & SB_ROWS) {

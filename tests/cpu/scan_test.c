@@ -5,6 +5,7 @@
 #include "internal.h"
 
 #include <errno.h>
+#include <stdalign.h>
 
 #ifndef TRIALS
 #define TRIALS 4000
@@ -22,7 +23,6 @@ static sb_cpu_pool *new_pool(uint32_t threads) {
 static tuning random_tuning(GRand *random) {
     return (tuning){.chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
                     .uncached_chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
-                    .largest_chunk_multiple = g_rand_int_range(random, 1, 5),
                     .threaded_bytes = 128,
                     .uncached_bytes = g_rand_boolean(random) ? 0 : SIZE_MAX,
                     .patience_nanoseconds = g_rand_boolean(random) ? 0 : 20000};
@@ -31,7 +31,6 @@ static tuning random_tuning(GRand *random) {
 static void use_small_chunks(sb_cpu_pool *pool) {
     tuning *t = &pool->tuning;
     t->chunk_bytes = t->uncached_chunk_bytes = t->threaded_bytes = SMALL_CHUNK;
-    t->largest_chunk_multiple = 1;
 }
 
 static sb_call plain_call(uint32_t type, uint32_t features, uint64_t count) {
@@ -114,70 +113,103 @@ static void the_comparison_can_fail(void **state) {
     sb_cpu_destroy(pool);
 }
 
-/* Kernels under which the first thread to read a chunk loses its core until the others have
- * scanned nearly all the rest. The counters are relaxed, so as to hide no race by ordering it. */
+enum { SPIED_BYTES = 64 * SMALL_CHUNK };
+
+/* Kernels that count their work. Under them the first thread to summarise a chunk can also lose its
+ * core, until the others have scanned the rest. The counters are relaxed, so as to hide no race by
+ * ordering it. */
 static struct {
     const kernels *real;
-    size_t bytes_to_wait_for;
-    atomic_size_t bytes_scanned;
-    atomic_bool begun, gave_up, overwritten;
-} stall;
+    size_t bytes_to_wait_for; /* less the stalled chunk */
+    atomic_size_t bytes_scanned, bytes_read_again;
+    atomic_bool stalled, gave_up, overwritten;
+} spy;
 
-static item stalling_reduce(const char *in, size_t bytes) {
-    if (!atomic_exchange_explicit(&stall.begun, true, memory_order_relaxed)) {
-        char before[SMALL_CHUNK];
-        memcpy(before, in, bytes);
-        const gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND;
-        while (atomic_load_explicit(&stall.bytes_scanned, memory_order_relaxed) <
-                   stall.bytes_to_wait_for &&
-               !stall.gave_up) {
-            g_usleep(100);
-            stall.gave_up = g_get_monotonic_time() > deadline;
-        }
-        stall.overwritten = memcmp(before, in, bytes) != 0;
+static void stall_once(const char *in, size_t bytes) {
+    if (atomic_exchange_explicit(&spy.stalled, true, memory_order_relaxed)) return;
+    static char before[SPIED_BYTES];
+    memcpy(before, in, bytes);
+    const gint64 deadline = g_get_monotonic_time() + 60 * G_TIME_SPAN_SECOND;
+    while (atomic_load_explicit(&spy.bytes_scanned, memory_order_relaxed) + bytes <
+               spy.bytes_to_wait_for &&
+           !spy.gave_up) {
+        g_usleep(100);
+        spy.gave_up = g_get_monotonic_time() > deadline;
     }
-    return stall.real->reduce(in, bytes);
+    spy.overwritten = memcmp(before, in, bytes) != 0;
 }
 
-static item counting_scan(const char *in, char *out, size_t bytes, item carry, output_style style) {
-    atomic_fetch_add_explicit(&stall.bytes_scanned, bytes, memory_order_relaxed);
-    return stall.real->scan(in, out, bytes, carry, style);
+static item spied_reduce(const char *in, size_t bytes) {
+    stall_once(in, bytes);
+    atomic_fetch_add_explicit(&spy.bytes_read_again, bytes, memory_order_relaxed);
+    return spy.real->reduce(in, bytes);
 }
 
-static item counting_scan_and_reduce(const char *in, char *out, size_t bytes, item carry,
-                                     output_style style, read_ahead ahead) {
-    atomic_fetch_add_explicit(&stall.bytes_scanned, bytes, memory_order_relaxed);
-    return stall.real->scan_and_reduce(in, out, bytes, carry, style, ahead);
+static item spied_scan(const char *in, char *out, size_t bytes, item carry, output_style style) {
+    atomic_fetch_add_explicit(&spy.bytes_scanned, bytes, memory_order_relaxed);
+    return spy.real->scan(in, out, bytes, carry, style);
+}
+
+static item spied_scan_and_reduce(const char *in, char *out, size_t bytes, item carry,
+                                  output_style style, read_ahead ahead) {
+    if (ahead.in == in)
+        stall_once(in, bytes);
+    else
+        atomic_fetch_add_explicit(&spy.bytes_read_again, bytes, memory_order_relaxed);
+    atomic_fetch_add_explicit(&spy.bytes_scanned, bytes, memory_order_relaxed);
+    return spy.real->scan_and_reduce(in, out, bytes, carry, style, ahead);
+}
+
+static sb_cpu_pool *new_spied_pool(uint32_t threads) {
+    static kernels spied;
+    static kernel_table table = {{&spied}};
+    sb_cpu_pool *pool = new_pool(threads);
+    spy.real = (*pool->kernels)[0][0];
+    spied = *spy.real;
+    spied.reduce = spied_reduce;
+    spied.scan = spied_scan;
+    spied.scan_and_reduce = spied_scan_and_reduce;
+    pool->kernels = &table;
+    use_small_chunks(pool);
+    return pool;
+}
+
+static void spy_on_a_scan(sb_cpu_pool *pool, GRand *random, uint32_t features, size_t wait_for) {
+    spy.bytes_to_wait_for = wait_for;
+    spy.bytes_scanned = spy.bytes_read_again = 0;
+    spy.stalled = false;
+    trial_run(trial_new(random, plain_call(SB_I32, features, SPIED_BYTES / 4)), pool);
+    assert_true(spy.stalled);
+    assert_false(spy.gave_up);
+    assert_false(spy.overwritten);
+    assert_int_equal(spy.bytes_scanned, SPIED_BYTES); /* each chunk once */
 }
 
 static void others_go_on_past_a_stalled_thread(void **state) {
     (void)state;
-    enum { CHUNKS = 64 };
-    static kernels stalling;
-    static kernel_table table = {{&stalling}};
-    sb_cpu_pool *pool = new_pool(4);
-    stall.real = (*pool->kernels)[0][0];
-    stalling = *stall.real;
-    stalling.reduce = stalling_reduce;
-    stalling.scan = counting_scan;
-    stalling.scan_and_reduce = counting_scan_and_reduce;
-    pool->kernels = &table;
-    use_small_chunks(pool);
-
+    sb_cpu_pool *pool = new_spied_pool(4);
     GRand *random = g_rand_new_with_seed(SEED);
     for (int i = 0; i < 40; i++) {
-        pool->tuning.uncached_bytes = i & 1 ? 0 : SIZE_MAX;
-        /* The stalled thread's two chunks are left to it, and so may the last turn be. */
-        stall.bytes_to_wait_for = (CHUNKS - 3) * SMALL_CHUNK;
-        stall.bytes_scanned = 0;
-        stall.begun = false;
-        const uint32_t features = SB_TOTAL | SB_INIT | (i & 2 ? SB_IN_PLACE : 0);
-        trial_run(trial_new(random, plain_call(SB_I32, features, CHUNKS * SMALL_CHUNK / 4)), pool);
-        assert_true(stall.begun);
-        assert_false(stall.gave_up);
-        assert_false(stall.overwritten);
-        assert_int_equal(stall.bytes_scanned, CHUNKS * SMALL_CHUNK); /* each chunk once */
+        const bool uncached = i & 1, in_place = i & 2;
+        pool->tuning.uncached_bytes = uncached ? 0 : SIZE_MAX;
+        /* The stalled thread may have claimed one more chunk, and the last turn may be its own. */
+        const size_t left_to_it = uncached   ? 2 * SMALL_CHUNK
+                                  : in_place ? 8 * SMALL_CHUNK
+                                             : SPIED_BYTES / 4;
+        spy_on_a_scan(pool, random, SB_TOTAL | SB_INIT | (in_place ? SB_IN_PLACE : 0),
+                      SPIED_BYTES - left_to_it);
     }
+    g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+static void two_threads_read_under_half_of_a_cached_array_again(void **state) {
+    (void)state;
+    sb_cpu_pool *pool = new_spied_pool(2);
+    pool->tuning.patience_nanoseconds = 60 * UINT64_C(1000000000);
+    GRand *random = g_rand_new_with_seed(SEED);
+    spy_on_a_scan(pool, random, SB_TOTAL, 0);
+    assert_in_range(spy.bytes_read_again, 1, SPIED_BYTES / 2);
     g_rand_free(random);
     sb_cpu_destroy(pool);
 }
@@ -185,19 +217,22 @@ static void others_go_on_past_a_stalled_thread(void **state) {
 static void floats_give_the_same_bits_whoever_does_the_work(void **state) {
     (void)state;
     enum { COUNT = 20002 };
-    static float in[COUNT], out[COUNT], first[COUNT];
+    static alignas(LINE_BYTES) float in[COUNT], out[COUNT + 2], first[COUNT + 2];
     GRand *random = g_rand_new_with_seed(SEED);
     for (size_t i = 0; i < COUNT; i++) in[i] = g_rand_double_range(random, 0.99, 1.01);
     sb_cpu_pool *pool = new_pool(6);
-    for (uint32_t op = SB_SUM; op; op = op == SB_SUM ? SB_AFFINE : 0) {
-        sb_call call = plain_call(SB_F32, 0, op == SB_AFFINE ? COUNT / 2 : COUNT);
-        call.op = op;
+    for (unsigned kind = 0; kind < 8; kind++) {
+        const bool affine = kind & 1, uncached = kind & 2, off_the_line = kind & 4;
+        sb_call call = plain_call(SB_F32, 0, affine ? COUNT / 2 : COUNT);
+        call.op = affine ? SB_AFFINE : SB_SUM;
         call.in = in;
-        call.out = out;
-        for (int i = 0; i < 50; i++) {
+        call.out = off_the_line ? out + 2 : out;
+        for (unsigned i = 0; i < 25; i++) {
             pool->tuning = random_tuning(random);
             use_small_chunks(pool);
-            call.threads = 2 + i % 5;
+            pool->tuning.uncached_bytes = uncached ? 0 : SIZE_MAX;
+            /* A cached array is cut by the number of threads. */
+            call.threads = 2 + (uncached ? i : kind) % 5;
             assert_int_equal(sb_cpu_scan(pool, &call), 0);
             if (i == 0) memcpy(first, out, sizeof out);
             assert_memory_equal(out, first, sizeof out);
@@ -248,6 +283,7 @@ int main(void) {
         cmocka_unit_test(avx512_path_matches_the_plain_loop),
         cmocka_unit_test(default_tuning_is_right_at_its_thresholds),
         cmocka_unit_test(others_go_on_past_a_stalled_thread),
+        cmocka_unit_test(two_threads_read_under_half_of_a_cached_array_again),
         cmocka_unit_test(floats_give_the_same_bits_whoever_does_the_work),
         cmocka_unit_test(callers_can_share_a_pool),
     };

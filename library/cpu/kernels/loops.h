@@ -115,13 +115,19 @@ typedef struct pass {
     bool reduces;
 } pass;
 
+/* What this thread will read after `distance` more bytes. The bytes that follow `ahead` belong to
+ * another thread, and fetching even 2 KiB of them costs a tenth of the speed across two dies. */
+INLINE const char *upcoming(const pass *p, size_t distance) {
+    const size_t at = p->at + distance;
+    return (const char *)(at < p->bytes ? (uintptr_t)p->ahead + at
+                                        : (uintptr_t)p->next + (at - p->bytes));
+}
+
 /* While one range is scanned from L2, the other comes from memory in two steps. Fetching it
  * straight into L1 holds up the reads from L2, and costs a third of the speed. */
 INLINE void prefetch_ahead(const pass *p, size_t offset) {
-    const size_t soon = p->at + PREFETCH_BYTES;
-    prefetch_to_l2(soon < p->bytes ? p->ahead : p->next,
-                   (soon < p->bytes ? soon : soon - p->bytes) + offset);
-    prefetch(p->ahead, p->at + NEAR_PREFETCH_BYTES + offset);
+    prefetch_to_l2(upcoming(p, PREFETCH_BYTES), offset);
+    prefetch(upcoming(p, NEAR_PREFETCH_BYTES), offset);
 }
 
 INLINE void load_batch(const monoid *m, pass *p, vec *x, size_t batch, output_style style) {

@@ -53,7 +53,7 @@ int sb_cpu_use_path(sb_cpu_pool *pool, sb_cpu_path path);
 enum {
     SB_CPU_THREADED_BYTES = 512 << 10, /* less than this stays on the calling thread */
     SB_CPU_UNCACHED_BYTES = 12 << 20,  /* from here on, output goes past the cache to memory */
-    SB_CPU_CHUNK_BYTES = 128 << 10     /* a thread takes half to four times this at a time */
+    SB_CPU_CHUNK_BYTES = 128 << 10     /* a thread takes at least half of this at a time */
 };
 
 #pragma GCC visibility pop
