@@ -40,18 +40,21 @@ static uint64_t room_under(uint64_t limit, uint64_t used) {
     return limit > used ? limit - used : 0;
 }
 
-/* File pages do not count as used, since the kernel drops them on demand. */
+/* Pages of files on a disk do not count as used, since the kernel drops them on demand. */
 static uint64_t cgroup_room(void) {
-    uint64_t room = room_under(
-        number_in_file("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "^(\\d+)", UINT64_MAX),
-        number_in_file("/sys/fs/cgroup/memory", "memory.stat", "^total_rss (\\d+)", 0));
+    const char *version_1 = "/sys/fs/cgroup/memory";
+    uint64_t room =
+        room_under(number_in_file(version_1, "memory.limit_in_bytes", "^(\\d+)", UINT64_MAX),
+                   number_in_file(version_1, "memory.stat", "^total_rss (\\d+)", 0) +
+                       number_in_file(version_1, "memory.stat", "^total_shmem (\\d+)", 0));
 
     g_autofree char *group = find_in_file("/proc/self/cgroup", "^0::(.*)");
     g_autofree char *folder = g_strconcat("/sys/fs/cgroup", group, NULL);
     for (; g_str_has_prefix(folder, "/sys/fs/cgroup"); *strrchr(folder, '/') = '\0') {
         const uint64_t here =
             room_under(number_in_file(folder, "memory.max", "^(\\d+)", UINT64_MAX),
-                       number_in_file(folder, "memory.stat", "^anon (\\d+)", 0));
+                       number_in_file(folder, "memory.stat", "^anon (\\d+)", 0) +
+                           number_in_file(folder, "memory.stat", "^shmem (\\d+)", 0));
         room = MIN(room, here);
     }
     return room;

@@ -1,10 +1,11 @@
 #include "run/heat.h"
 
+#include <sys/resource.h>
+
 #include "common/host.h"
 #include "worker/worker.h"
 
-/* All of a heat's arrays are in memory at once. This is what one 4-byte case of 2^30 items takes.
- */
+/* For arrays of their own, all in memory at once. One 4-byte case of 2^30 items takes this much. */
 static const uint64_t MOST_BYTES = UINT64_C(8) << 30;
 
 static uint64_t bytes_of(const planned_case *which) {
@@ -25,20 +26,37 @@ static bool goes_with(const planned_case *previous, const planned_case *next) {
            a->mode == b->mode && same_features;
 }
 
+/* Two arrays of whole huge pages, with room for guard bands. 0 if no file may be that large. */
+static uint64_t common_bytes_for(const planned_case *which) {
+    const sb_call call = query_call(&which->job, which->job.count);
+    const uint64_t pages = call.count * sb_item_bytes(&call) / HUGE_PAGE_BYTES + 2;
+    const uint64_t bytes = 2 * pages * HUGE_PAGE_BYTES;
+    struct rlimit file_size = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &file_size);
+    return bytes <= file_size.rlim_cur ? bytes : 0;
+}
+
+heat lone_heat(unsigned index) {
+    return (heat){.size = 1, .cases = {index}};
+}
+
 heat heat_from(const record *run, unsigned first) {
     const planned_case *cases = (const planned_case *)run->plan->data;
     if (!is_timed_on_cpu(&cases[first])) return (heat){0};
 
-    /* The other half is for workspaces, whose size only the workers know. */
-    const uint64_t half_of_free = host_available_memory() / 2;
-    heat entrants = {1, {first}};
-    uint64_t bytes = bytes_of(&cases[first]);
+    heat entrants = lone_heat(first);
+    uint64_t bytes = bytes_of(&cases[first]), largest = bytes;
     for (unsigned i = first + 1; i < run->plan->len && entrants.size < LARGEST_HEAT; i++) {
         if (!goes_with(&cases[i - 1], &cases[i])) break;
         if (run->cases[i]) continue;
         bytes += bytes_of(&cases[i]);
-        if (bytes > MIN(MOST_BYTES, half_of_free)) break;
+        largest = MAX(largest, bytes_of(&cases[i]));
         entrants.cases[entrants.size++] = i;
     }
-    return entrants;
+
+    /* The other half is for workspaces, whose size only the workers know. */
+    const uint64_t available = host_available_memory();
+    if (bytes == largest || bytes <= MIN(MOST_BYTES, available / 2)) return entrants;
+    entrants.common_bytes = largest <= available ? common_bytes_for(&cases[first]) : 0;
+    return entrants.common_bytes ? entrants : lone_heat(first);
 }

@@ -8,8 +8,11 @@ enum { LARGEST_HEAT = 12 };
 
 typedef struct heat {
     unsigned size, cases[LARGEST_HEAT]; /* by place in the plan */
+    /* If there is no room for each case to have arrays of its own: the size of job.arrays. */
+    uint64_t common_bytes;
 } heat;
 
 /* That case and those after it that go with it and are not done. Empty unless it is timed on the
  * CPU. A lone case is a heat too, so that it is called just as it would be in company. */
 heat heat_from(const record *run, unsigned first);
+heat lone_heat(unsigned index);

@@ -2,6 +2,9 @@
  * or by turns in a heat. */
 #include "run/runner.h"
 
+#include <unistd.h>
+
+#include "data/data.h"
 #include "process/remote.h"
 #include "run/heat.h"
 #include "run/progress.h"
@@ -87,9 +90,7 @@ static int slot_for(const runner *self, const planned_case *which) {
     return chosen;
 }
 
-static void send_case(runner *self, remote *worker, const planned_case *which, bool takes_turns) {
-    job task = which->job;
-    task.takes_turns = takes_turns;
+static void send_case(runner *self, remote *worker, const planned_case *which, job task) {
     task.shrink = !(which->variant->traits & SB_KNOWN_FAULTY) && task.kind != TASK_RACE &&
                   history_of(self, which->variant)->failures < FAILURES_SHRUNK;
     remote_send(worker, &task, timeout_for(self->record->asked, task.count));
@@ -105,7 +106,7 @@ static void start_case(runner *self, unsigned chosen, const planned_case *which)
     if (!self->workers[chosen]) self->workers[chosen] = remote_start(which->variant->plugin, NULL);
     self->slots[chosen] = (slot){which, true};
     self->busy_count++;
-    send_case(self, self->workers[chosen], which, false);
+    send_case(self, self->workers[chosen], which, which->job);
 }
 
 static void collect_answers(runner *self) {
@@ -123,40 +124,60 @@ static void collect_answers(runner *self) {
     }
 }
 
-/* Runs the case up to its next sample, or to its end, which also ends the worker. */
-static void take_turn(runner *self, const planned_case *which, remote **worker) {
+/* Runs the case up to its next sample, or to its end, which also ends the worker. Returns its
+ * answer, or NULL if it has none yet. */
+static cJSON *take_turn(runner *self, const planned_case *which, remote **worker,
+                        shared_bytes arrays) {
     progress_show(&self->progress, which);
     if (*worker) {
         remote_give_turn(*worker);
     } else {
         cJSON *unrun = answer_without_running(self, which);
-        if (unrun) {
-            finish_case(self, which, unrun);
-            return;
-        }
+        if (unrun) return unrun;
+        job task = which->job;
+        task.takes_turns = true;
+        task.arrays = arrays;
         *worker = remote_start(which->variant->plugin, NULL);
-        send_case(self, *worker, which, true);
+        send_case(self, *worker, which, task);
     }
     cJSON *answer = remote_await(*worker);
-    if (!answer) return;
-    remote_end(g_steal_pointer(worker), json_flag(answer, "reusable") ? SECONDS_TO_EXIT : 0);
-    finish_case(self, which, answer);
+    if (answer)
+        remote_end(g_steal_pointer(worker), json_flag(answer, "reusable") ? SECONDS_TO_EXIT : 0);
+    return answer;
 }
 
+/* On common arrays a case may be skipped for want of memory that others hold. It is left undone. */
 static void run_heat(runner *self, const heat *entrants) {
-    for (unsigned s = 0; s < self->slot_count; s++) end_worker(self, s, SECONDS_TO_EXIT);
+    const shared_bytes arrays =
+        entrants->common_bytes ? share_bytes(NULL, entrants->common_bytes) : (shared_bytes){0};
     remote *workers[LARGEST_HEAT] = {0};
-    for (bool more = true; more && !interrupted();) {
-        more = false;
+    bool answered[LARGEST_HEAT] = {0};
+    for (unsigned left = entrants->size; left > 0 && !interrupted();) {
         for (unsigned e = 0; e < entrants->size && !interrupted(); e++) {
-            const unsigned index = entrants->cases[e];
-            if (self->record->cases[index]) continue;
-            take_turn(self, &g_array_index(self->record->plan, planned_case, index), &workers[e]);
-            more = true;
+            const planned_case *which =
+                &g_array_index(self->record->plan, planned_case, entrants->cases[e]);
+            cJSON *answer = answered[e] ? NULL : take_turn(self, which, &workers[e], arrays);
+            if (!answer) continue;
+            answered[e] = true;
+            left--;
+            if (arrays.fd && json_is(answer, "verdict", "skipped"))
+                cJSON_Delete(answer);
+            else
+                finish_case(self, which, answer);
         }
     }
     for (unsigned e = 0; e < entrants->size; e++)
         if (workers[e]) remote_end(workers[e], 0);
+    if (arrays.fd) close(arrays.fd);
+}
+
+static void run_all_of_heat(runner *self, const heat *entrants) {
+    for (unsigned s = 0; s < self->slot_count; s++) end_worker(self, s, SECONDS_TO_EXIT);
+    run_heat(self, entrants);
+    for (unsigned e = 0; e < entrants->size; e++) {
+        const heat alone = lone_heat(entrants->cases[e]);
+        if (!self->record->cases[entrants->cases[e]]) run_heat(self, &alone);
+    }
 }
 
 /* Returns false if the case must wait for others to finish. */
@@ -164,7 +185,7 @@ static bool take_up(runner *self, unsigned index) {
     const heat entrants = heat_from(self->record, index);
     if (entrants.size > 0) {
         if (self->busy_count) return false;
-        run_heat(self, &entrants);
+        run_all_of_heat(self, &entrants);
         return true;
     }
     const planned_case *which = &g_array_index(self->record->plan, planned_case, index);

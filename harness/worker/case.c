@@ -144,9 +144,12 @@ static bool run_trials(session *self) {
 static bool time_and_check_again(session *self) {
     session_poison_output(self);
     if (!time_session(self)) return false;
-    /* In place the timed calls have scanned their own results over and over. */
-    const bool judge_both =
-        !(self->call.features & SB_IN_PLACE) && self->call.count <= JUDGED_TWICE_UP_TO;
+    /* In place the timed calls have scanned their own results over and over. Common arrays hold
+     * what other variants left there, for which this one must get neither credit nor blame. */
+    const bool in_place = self->call.features & SB_IN_PLACE, common = self->job->arrays.fd;
+    const trial loaded = self->trial;
+    if (common && !in_place && !session_load(self, &loaded)) return false;
+    const bool judge_both = !in_place && !common && self->call.count <= JUDGED_TWICE_UP_TO;
     if (judge_both && !session_verify(self)) return false;
     return time_one_more(self) && session_verify(self);
 }

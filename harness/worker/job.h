@@ -29,6 +29,8 @@ typedef enum task_kind {
     TASK_SCAN
 } task_kind;
 
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
 /* Bytes in an open file that the worker inherits. Descriptor 0 means that there are none. */
 typedef struct shared_bytes {
     int fd;
@@ -48,6 +50,8 @@ typedef struct job {
     bool cold;     /* flush the GPU's L2 before each sample */
     /* Before each sample, say "waiting", with the worker's process group, and wait for one byte. */
     bool takes_turns;
+    /* If given, its two halves hold the input and the output, which others use between turns. */
+    shared_bytes arrays;
 
     /* The user's own problem. Whatever is left zero is seeded. */
     uint64_t row_length, row_stride;

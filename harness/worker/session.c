@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "common/host.h"
+#include "worker/common_arrays.h"
 #include "worker/host_input.h"
 
 enum { LARGEST_MISALIGNMENT = 3 }; /* items */
@@ -34,7 +35,7 @@ static bool fits_in_memory(session *self, uint64_t array_bytes, uint64_t workspa
     const uint64_t needed = arrays * array_bytes + MIN(workspace_bytes, UINT64_C(1) << 56);
     if (needed < 1 << 24) return true;
 
-    uint64_t on_host = needed;
+    uint64_t on_host = needed - MIN(arrays * array_bytes, common_arrays_resident_bytes(task));
     if (task->device != DEVICE_CPU) {
         const uint64_t available = self->worker->device->free_bytes();
         if (needed > available) return skip_for_memory(self, needed, available, "device");
@@ -67,6 +68,9 @@ static size_t misalignment(const session *self, unsigned layout, bool output) {
 }
 
 static bool allocate_array(session *self, buffer *array, size_t bytes, bool output) {
+    if (self->job->arrays.fd)
+        return common_array_map(array, self->job, output) ||
+               fail_case(self->result, "skipped", "cannot map %zu bytes of memory", bytes);
     const bool may_move = is_banded(self) && self->job->features & SB_UNALIGNED;
     const size_t slack = may_move ? LARGEST_MISALIGNMENT * sb_item_bytes(&self->call)
                                   : misalignment(self, 0, output);

@@ -20,6 +20,7 @@ typedef struct timer {
     timed_calls calls;
     void (*wait_for_turn)(void); /* NULL on a GPU */
     uint64_t warm_again_calls;
+    int samples, samples_taken, turns_taken;
 } timer;
 
 static double time_batch(void *context) {
@@ -29,7 +30,6 @@ static double time_batch(void *context) {
 }
 
 static void warm_again(timer *self) {
-    if (self->calls.seconds * G_USEC_PER_SEC > MOST_WARM_AGAIN_US) return;
     const gint64 start = g_get_monotonic_time();
     for (uint64_t calls = 0;; calls += self->calls.batch) {
         const gint64 wanted =
@@ -39,11 +39,14 @@ static void warm_again(timer *self) {
     }
 }
 
+/* A case with fewer samples lets turns pass, so that its samples span the same time as the others'.
+ */
 static double take_sample(void *context) {
     timer *self = context;
     if (self->wait_for_turn) {
-        self->wait_for_turn();
-        warm_again(self);
+        const int turn = self->samples_taken++ * (MOST_SAMPLES - 1) / (self->samples - 1);
+        for (; self->turns_taken <= turn; self->turns_taken++) self->wait_for_turn();
+        if (self->samples == MOST_SAMPLES) warm_again(self);
     }
     return time_batch(self);
 }
@@ -142,9 +145,8 @@ bool time_session(session *self) {
         clock.wait_for_turn = self->worker->wait_for_turn;
         clock.warm_again_calls = self->in.bytes <= CACHED_BYTES ? WARM_AGAIN_CALLS : 0;
     }
-    const int samples =
-        clock.calls.seconds > SLOW_CALL_SECONDS ? SAMPLES_OF_SLOW_CALLS : MOST_SAMPLES;
-    g_autoptr(cJSON) rows = take_samples(samples, clock.calls.batch, take_sample, &clock);
+    clock.samples = clock.calls.seconds > SLOW_CALL_SECONDS ? SAMPLES_OF_SLOW_CALLS : MOST_SAMPLES;
+    g_autoptr(cJSON) rows = take_samples(clock.samples, clock.calls.batch, take_sample, &clock);
     if (!session_settle(self, clock.calls.status)) return false;
     record_times(self, &clock, g_steal_pointer(&rows));
     return true;

@@ -146,6 +146,17 @@ static void cases_of_one_size_take_turns(void **state G_GNUC_UNUSED) {
     assert_true(changes > 20);
 }
 
+static void a_slow_case_spreads_its_fewer_samples_over_the_heat(void **state G_GNUC_UNUSED) {
+    g_unlink(scratch_path("calls.log"));
+    const saved_run bench = run_saving("bench", "--plugin", UNRULY, "--sizes", "100", "--variants",
+                                       "signs-in,signs-in-slowly");
+    const cJSON *slow = entry_with(bench.results, "cases", "variant", "signs-in-slowly");
+    assert_int_equal(cJSON_GetArraySize(json_get(slow, "samples_ns")), 11);
+    /* It is the second to start, and has the last turn. */
+    g_auto(GStrv) callers = g_strsplit(read_text(scratch_path("calls.log")), "\n", 0);
+    assert_string_not_equal(callers[0], callers[g_strv_length(callers) - 2]);
+}
+
 static void waiting_for_a_turn_is_no_time_out(void **state G_GNUC_UNUSED) {
     const saved_run bench = run_saving("bench", "--plugin", UNRULY, "--sizes", "100", "--variants",
                                        "signs-in,hangs", "--timeout", "3");
@@ -240,6 +251,7 @@ int main(void) {
         cmocka_unit_test(an_unusable_plugin_is_refused),
         cmocka_unit_test(killing_the_harness_leaves_no_process),
         cmocka_unit_test(cases_of_one_size_take_turns),
+        cmocka_unit_test(a_slow_case_spreads_its_fewer_samples_over_the_heat),
         cmocka_unit_test(waiting_for_a_turn_is_no_time_out),
         cmocka_unit_test(a_waiting_worker_is_stopped_and_dies_with_the_harness),
         cmocka_unit_test(a_run_cut_short_resumes_to_the_same_cases),

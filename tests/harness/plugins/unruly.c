@@ -102,6 +102,11 @@ static int signs_in(const sb_call *call) {
     return takes_its_time(call);
 }
 
+static int signs_in_slowly(const sb_call *call) {
+    usleep(55000);
+    return signs_in(call);
+}
+
 static int fail_to_prepare(const sb_call *call, void **state) {
     (void)call, (void)state;
     return 3;
@@ -115,6 +120,7 @@ static uint64_t crash_in_query(const sb_call *call) {
 static const sb_variant variants[] = {
     U32_SUM("signs-in", signs_in),
     U32_SUM("signs-in-too", signs_in),
+    U32_SUM("signs-in-slowly", signs_in_slowly),
     U32_SUM("crashes", crashes),
     U32_SUM("aborts", aborts),
     U32_SUM("exits", exits),
