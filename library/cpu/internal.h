@@ -11,6 +11,7 @@
 
 typedef struct tuning {
     size_t chunk_bytes, uncached_chunk_bytes; /* whole lines */
+    size_t largest_chunk_multiple;            /* of chunk_bytes */
     size_t threaded_bytes, uncached_bytes;
     uint64_t patience_nanoseconds; /* with a late chunk, before taking it over */
 } tuning;
@@ -69,6 +70,9 @@ summary span_scan_and_summarise(const request *, span, item carry, span ahead, s
 
 /* lookback.c: the whole array, on several threads. Needs `turn`. Returns 0 or ENOMEM. */
 int lookback_scan(sb_cpu_pool *, const request *, uint32_t threads, item *total);
+
+/* shares.c: the same, faster, for a cached array without heads that is not scanned in place. */
+int shares_scan(sb_cpu_pool *, const request *, uint32_t threads, item *total);
 
 /* columns.c: rows with a stride. Needs `turn` if threads > 1. Returns 0 or ENOMEM. */
 int columns_scan(sb_cpu_pool *, const request *, uint32_t threads);

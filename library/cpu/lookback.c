@@ -5,9 +5,6 @@
  * the summaries of all earlier chunks are usually there. Each thread folds them into a prefix of
  * its own, strictly from left to right, so timing never changes how floats are rounded.
  *
- * An array that is in the caches already has no wait for memory to hide the second read in. Where
- * it can be, it is cut so that less of it is read twice: see cut_for_turns.
- *
  * No thread depends on another keeping its core. One that finds a summary missing waits briefly,
  * and then reads that chunk too. Whoever finishes reading first publishes, and whoever finishes
  * last scans it. So even in place, a chunk is never written while it is being read.
@@ -18,9 +15,6 @@
 #include <stdalign.h>
 
 #define NO_CHUNK SIZE_MAX
-
-/* The tuning's patience is for a chunk of up to this size. */
-enum { PATIENCE_BYTES = 256 << 10 };
 
 /* The state of a chunk: two flags, plus READER for each thread that is summarising it. */
 enum { UNCLAIMED = 0, PUBLISHED = 1, RESTARTS = 2, READER = 4 };
@@ -35,11 +29,10 @@ typedef struct job {
     const request *request;
     status *statuses;
     size_t chunk_count, chunk_bytes;
-    size_t skew; /* the first chunk is this much short; the others begin on a line's edge */
+    size_t skew; /* the first chunk is this much short, to put the others on a line's edge */
     uint64_t patience_nanoseconds;
     uint32_t threads;
     bool by_ticket;
-    bool caller_leads; /* it scans the first chunk on the first read, and nobody else may scan it */
     alignas(LINE_BYTES) atomic_size_t next_ticket;
     item total;
 } job;
@@ -55,12 +48,6 @@ typedef struct worker {
 static span chunk_span(const job *j, size_t chunk) {
     return (span){chunk ? chunk * j->chunk_bytes - j->skew : 0,
                   min_size((chunk + 1) * j->chunk_bytes - j->skew, j->request->bytes)};
-}
-
-/* No chunk comes after the last, so nobody needs its summary. */
-static summary summarise(const job *j, size_t chunk) {
-    if (chunk == j->chunk_count - 1) return (summary){0};
-    return span_summarise(j->request, chunk_span(j, chunk));
 }
 
 /* Makes this thread a reader of one more chunk.
@@ -116,8 +103,7 @@ static void fold_until(worker *w, size_t end) {
     const job *j = w->job;
     for (; w->folded < end; w->folded++) {
         status *s = &j->statuses[w->folded];
-        const bool may_scan = w->folded > 0 || !j->caller_leads;
-        if (wait_or_join(j, s) && publish(s, summarise(j, w->folded)) && may_scan)
+        if (wait_or_join(j, s) && publish(s, span_summarise(j->request, chunk_span(j, w->folded))))
             scan_next_chunk(w);
         const item value = {atomic_load_explicit(&s->value[0], memory_order_relaxed),
                             atomic_load_explicit(&s->value[1], memory_order_relaxed)};
@@ -141,8 +127,8 @@ static summary take_turn(worker *w, pipeline p) {
         if (p.ripe != NO_CHUNK) scan_next_chunk(w);
         return (summary){0};
     }
-    if (p.ripe == NO_CHUNK) return summarise(j, p.fresh);
     const span fresh = chunk_span(j, p.fresh);
+    if (p.ripe == NO_CHUNK) return span_summarise(j->request, fresh);
     __builtin_prefetch(&j->statuses[p.fresh], 1);
     const size_t next = p.claimed == NO_CHUNK ? fresh.begin : chunk_span(j, p.claimed).begin;
     return span_scan_and_summarise(j->request, chunk_span(j, p.ripe), w->prefix, fresh, next);
@@ -161,11 +147,6 @@ static void prefetch_shared_lines(const job *j, pipeline p) {
 static void work(void *context, uint32_t member) {
     job *j = context;
     worker w = {.job = j, .next_turn = member, .prefix = j->request->init};
-    if (member == 0 && j->caller_leads) {
-        const span first = chunk_span(j, 0);
-        publish(j->statuses, span_scan_and_summarise(j->request, first, w.prefix, first, 0));
-    }
-
     pipeline p = {.fresh = claim(&w), .resting = NO_CHUNK, .ripe = NO_CHUNK};
     while (p.fresh != NO_CHUNK || p.resting != NO_CHUNK || p.ripe != NO_CHUNK) {
         if (p.ripe != NO_CHUNK) fold_until(&w, p.ripe);
@@ -181,44 +162,28 @@ static void work(void *context, uint32_t member) {
     finish_streaming();
 }
 
-/* One chunk for each thread, and before them a short one. The caller scans that while the others
- * summarise theirs, which takes about 3/8 as long a byte. It then scans the last chunk. So two
- * threads read only 42% of the array twice, which counts most when they share one physical core.
- *
- * Not in place, where no helper could read the short chunk meanwhile. Nor for rows and segments,
- * whose cost is uneven. Those get equal chunks, long enough to stream from the shared cache. */
-static void cut_for_turns(job *j, const tuning *t) {
-    enum { SUMMARY_COST = 3, SCAN_COST = 8, LARGEST_MULTIPLE = 4 };
-    const request *r = j->request;
-    const size_t lines = divide_up(r->bytes + j->skew, LINE_BYTES);
-    const size_t lead = lines * SUMMARY_COST / (SUMMARY_COST + SCAN_COST * j->threads);
-    j->caller_leads = lead > 0 && r->in != r->out && !has_heads(r);
-    if (j->caller_leads) {
-        j->chunk_bytes = divide_up(lines - lead, j->threads) * LINE_BYTES;
-        j->skew += j->chunk_bytes - lead * LINE_BYTES;
-    } else {
-        j->chunk_bytes =
-            min_size(divide_up(lines, j->threads) * LINE_BYTES, LARGEST_MULTIPLE * t->chunk_bytes);
-    }
+/* From the shared cache, long runs stream better, as long as each thread still has several. */
+static size_t chunk_bytes_for(const tuning *t, const request *r, size_t threads) {
+    enum { CHUNKS_EACH = 4 };
+    if (r->uncached) return t->uncached_chunk_bytes;
+    const size_t multiple = r->bytes / (CHUNKS_EACH * threads * t->chunk_bytes);
+    return t->chunk_bytes * min_size(multiple ? multiple : 1, t->largest_chunk_multiple);
 }
 
 int lookback_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {
     const size_t past_line = (uintptr_t)r->out % LINE_BYTES;
     job j = {.request = r,
-             .chunk_bytes = pool->tuning.uncached_chunk_bytes,
+             .chunk_bytes = chunk_bytes_for(&pool->tuning, r, threads),
              .skew = past_line % r->item_bytes == 0 ? past_line : 0,
+             .patience_nanoseconds = pool->tuning.patience_nanoseconds,
              .threads = threads,
              .by_ticket = r->uncached};
-    if (!j.by_ticket) cut_for_turns(&j, &pool->tuning);
     j.chunk_count = divide_up(r->bytes + j.skew, j.chunk_bytes);
-    j.patience_nanoseconds =
-        pool->tuning.patience_nanoseconds * divide_up(j.chunk_bytes, PATIENCE_BYTES);
     j.statuses = pool_scratch(pool, j.chunk_count * sizeof(status));
     if (!j.statuses) return ENOMEM;
     /* Every ticket will be drawn, so its holder can be counted as a reader now. */
     for (size_t chunk = 0; chunk < j.chunk_count; chunk++)
         atomic_init(&j.statuses[chunk].state, j.by_ticket ? READER : UNCLAIMED);
-    if (j.caller_leads) atomic_init(&j.statuses->state, READER);
 
     team_run(pool->team, threads, work, &j);
     *total = j.total;

@@ -38,6 +38,7 @@ int sb_cpu_create(uint32_t threads, sb_cpu_pool **created) {
     if (!pool) return ENOMEM;
     *pool = (sb_cpu_pool){.tuning = {.chunk_bytes = SB_CPU_CHUNK_BYTES,
                                      .uncached_chunk_bytes = SB_CPU_CHUNK_BYTES / 2,
+                                     .largest_chunk_multiple = 4,
                                      .threaded_bytes = SB_CPU_THREADED_BYTES,
                                      .uncached_bytes = SB_CPU_UNCACHED_BYTES,
                                      .patience_nanoseconds = PATIENCE_NANOSECONDS},
@@ -109,6 +110,8 @@ static uint32_t threads_for(const sb_cpu_pool *pool, const request *r) {
 static int run(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {
     if ((r->call->features & SB_ROWS) && r->call->row_stride > 1)
         return columns_scan(pool, r, threads);
+    if (threads > 1 && !r->uncached && r->in != r->out && !has_heads(r))
+        return shares_scan(pool, r, threads, total);
     if (threads > 1) return lookback_scan(pool, r, threads, total);
     *total = span_scan(r, (span){0, r->bytes}, r->init);
     if (r->style.stream) finish_streaming();

@@ -23,6 +23,7 @@ static sb_cpu_pool *new_pool(uint32_t threads) {
 static tuning random_tuning(GRand *random) {
     return (tuning){.chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
                     .uncached_chunk_bytes = LINE_BYTES << g_rand_int_range(random, 0, 8),
+                    .largest_chunk_multiple = g_rand_int_range(random, 1, 5),
                     .threaded_bytes = 128,
                     .uncached_bytes = g_rand_boolean(random) ? 0 : SIZE_MAX,
                     .patience_nanoseconds = g_rand_boolean(random) ? 0 : 20000};
@@ -31,6 +32,7 @@ static tuning random_tuning(GRand *random) {
 static void use_small_chunks(sb_cpu_pool *pool) {
     tuning *t = &pool->tuning;
     t->chunk_bytes = t->uncached_chunk_bytes = t->threaded_bytes = SMALL_CHUNK;
+    t->largest_chunk_multiple = 1;
 }
 
 static sb_call plain_call(uint32_t type, uint32_t features, uint64_t count) {
@@ -192,10 +194,8 @@ static void others_go_on_past_a_stalled_thread(void **state) {
     for (int i = 0; i < 40; i++) {
         const bool uncached = i & 1, in_place = i & 2;
         pool->tuning.uncached_bytes = uncached ? 0 : SIZE_MAX;
-        /* The stalled thread may have claimed one more chunk, and the last turn may be its own. */
-        const size_t left_to_it = uncached   ? 2 * SMALL_CHUNK
-                                  : in_place ? 8 * SMALL_CHUNK
-                                             : SPIED_BYTES / 4;
+        /* A stalled thread may hold one more chunk or share, and the last turn may be its own. */
+        const size_t left_to_it = uncached || in_place ? 2 * SMALL_CHUNK : SPIED_BYTES / 4;
         spy_on_a_scan(pool, random, SB_TOTAL | SB_INIT | (in_place ? SB_IN_PLACE : 0),
                       SPIED_BYTES - left_to_it);
     }
@@ -208,8 +208,10 @@ static void two_threads_read_under_half_of_a_cached_array_again(void **state) {
     sb_cpu_pool *pool = new_spied_pool(2);
     pool->tuning.patience_nanoseconds = 60 * UINT64_C(1000000000);
     GRand *random = g_rand_new_with_seed(SEED);
-    spy_on_a_scan(pool, random, SB_TOTAL, 0);
-    assert_in_range(spy.bytes_read_again, 1, SPIED_BYTES / 2);
+    for (int i = 0; i < 20; i++) {
+        spy_on_a_scan(pool, random, i ? SB_UNALIGNED : 0, 0);
+        assert_in_range(spy.bytes_read_again, 1, SPIED_BYTES / 2);
+    }
     g_rand_free(random);
     sb_cpu_destroy(pool);
 }
