@@ -57,6 +57,22 @@ heat heat_from(const record *run, unsigned first) {
     /* The other half is for workspaces, whose size only the workers know. */
     const uint64_t available = host_available_memory();
     if (bytes == largest || bytes <= MIN(MOST_BYTES, available / 2)) return entrants;
-    entrants.common_bytes = largest <= available ? common_bytes_for(&cases[first]) : 0;
+    /* A ceiling that lacks the others' features would lay out the arrays differently. */
+    const bool alike =
+        cases[first].job.features == cases[entrants.cases[entrants.size - 1]].job.features;
+    entrants.common_bytes = alike && largest <= available ? common_bytes_for(&cases[first]) : 0;
+    entrants.spare_bytes = available - largest;
     return entrants.common_bytes ? entrants : lone_heat(first);
+}
+
+bool heat_has_room(const heat *entrants) {
+    return !entrants->common_bytes || host_available_memory() >= entrants->spare_bytes / 2;
+}
+
+/* Want of memory shows as a skip, as an error from the plugin, or as the kernel's SIGKILL. */
+bool heat_casts_doubt(const heat *entrants, const cJSON *answer) {
+    if (!entrants->common_bytes) return false;
+    return json_flag(answer, "disturbed") || json_is(answer, "verdict", "skipped") ||
+           json_is(answer, "verdict", "error") ||
+           (json_is(answer, "verdict", "crash") && strstr(json_text(answer, "reason"), "SIGKILL"));
 }

@@ -2,6 +2,7 @@
  * or by turns in a heat. */
 #include "run/runner.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "data/data.h"
@@ -146,29 +147,35 @@ static cJSON *take_turn(runner *self, const planned_case *which, remote **worker
     return answer;
 }
 
-/* On common arrays a case may be skipped for want of memory that others hold. It is left undone. */
+/* Leaves undone the cases that find no room, or whose answers are in doubt. */
 static void run_heat(runner *self, const heat *entrants) {
     const shared_bytes arrays =
         entrants->common_bytes ? share_bytes(NULL, entrants->common_bytes) : (shared_bytes){0};
     remote *workers[LARGEST_HEAT] = {0};
-    bool answered[LARGEST_HEAT] = {0};
-    for (unsigned left = entrants->size; left > 0 && !interrupted();) {
+    bool disturbed = false;
+    for (unsigned round = 0, going = 1; going > 0 && !interrupted(); round++) {
+        going = 0;
         for (unsigned e = 0; e < entrants->size && !interrupted(); e++) {
+            if (round == 0 ? !heat_has_room(entrants) : !workers[e]) continue;
             const planned_case *which =
                 &g_array_index(self->record->plan, planned_case, entrants->cases[e]);
-            cJSON *answer = answered[e] ? NULL : take_turn(self, which, &workers[e], arrays);
-            if (!answer) continue;
-            answered[e] = true;
-            left--;
-            if (arrays.fd && json_is(answer, "verdict", "skipped"))
-                cJSON_Delete(answer);
-            else
+            cJSON *answer = take_turn(self, which, &workers[e], arrays);
+            going += !answer;
+            disturbed |= json_flag(answer, "disturbed");
+            if (answer && !heat_casts_doubt(entrants, answer))
                 finish_case(self, which, answer);
+            else
+                cJSON_Delete(answer);
         }
     }
     for (unsigned e = 0; e < entrants->size; e++)
         if (workers[e]) remote_end(workers[e], 0);
     if (arrays.fd) close(arrays.fd);
+    if (!disturbed) return;
+    progress_clear(&self->progress);
+    fputs("A case failed, or changed the input or a guard band that it had in common with others. "
+          "Those affected run again, each alone.\n",
+          stderr);
 }
 
 static void run_all_of_heat(runner *self, const heat *entrants) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* Not the poison, and not the same on all buffers: a copy that overruns both must still show. */
-enum { BAND_BYTES = 4096, FIRST_BAND_BYTE = 0xC1 };
+enum { FIRST_BAND_BYTE = 0xC1 };
 
 static buffer new_buffer(const device *where, size_t capacity, bool banded) {
     static unsigned allocations;

@@ -3,6 +3,8 @@
 
 #include "worker/device.h"
 
+enum { BAND_BYTES = 4096 };
+
 typedef struct buffer {
     const device *device;
     char *base;

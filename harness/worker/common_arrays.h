@@ -4,7 +4,9 @@
 #include "worker/buffer.h"
 #include "worker/job.h"
 
-/* Makes a banded buffer of the input's or the output's half. False if it cannot be mapped. */
-bool common_array_map(buffer *array, const job *task, bool output);
+/* Makes a banded buffer in the input's or the output's half. False if it cannot be mapped. */
+bool common_array_map(buffer *array, const job *task, size_t capacity, bool output);
+/* Gives huge pages to these bytes of the buffer, near the calling thread's core. */
+void common_array_populate(const buffer *array, size_t begin, size_t end);
 /* How much memory an earlier case has already given them. */
 uint64_t common_arrays_resident_bytes(const job *task);

@@ -1,6 +1,7 @@
 #include "worker/host_input.h"
 
 #include "common/host.h"
+#include "worker/common_arrays.h"
 
 enum { SMALLEST_SHARE = 1 << 22, MOST_SHARES = 16 };
 
@@ -9,6 +10,14 @@ typedef struct share {
     uint64_t begin, end;
     uint64_t found; /* the item that was looked for, if this share has it */
 } share;
+
+static void *populate_share(void *context) {
+    const share *self = context;
+    const size_t item_bytes = sb_item_bytes(&self->session->call);
+    common_array_populate(&self->session->in, self->begin * item_bytes, self->end * item_bytes);
+    common_array_populate(&self->session->out, self->begin * item_bytes, self->end * item_bytes);
+    return NULL;
+}
 
 static void *write_share(void *context) {
     const share *self = context;
@@ -59,6 +68,10 @@ static uint64_t on_each_share(const session *self, GThreadFunc work) {
         found = MIN(found, shares[i].found);
     }
     return found;
+}
+
+void host_input_populate_common(const session *self) {
+    on_each_share(self, populate_share);
 }
 
 void host_input_write(const session *self) {

@@ -7,3 +7,5 @@
 void host_input_write(const session *self);
 /* The first item that is no longer as it was written, or the count. */
 uint64_t host_input_first_change(const session *self);
+/* Gives common arrays their pages, from the same threads. */
+void host_input_populate_common(const session *self);

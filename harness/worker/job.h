@@ -22,7 +22,8 @@ typedef enum task_kind {
     TASK_BOUNDARIES, /* answers "tile" and "boundaries" */
 
     /* These answer with a case. They may add "findings", "benchmarks" and "reusable" (the worker
-     * is fit for another job). An answer marked "provisional" stands unless another follows. */
+     * is fit for another job), or "disturbed" (see `arrays`). An answer marked "provisional" stands
+     * unless another follows. */
     TASK_CHECK,
     TASK_BENCH,
     TASK_RACE,
@@ -50,7 +51,8 @@ typedef struct job {
     bool cold;     /* flush the GPU's L2 before each sample */
     /* Before each sample, say "waiting", with the worker's process group, and wait for one byte. */
     bool takes_turns;
-    /* If given, its two halves hold the input and the output, which others use between turns. */
+    /* If given, its two halves hold the input and the output, which others use between turns.
+     * A case that finds the input or a band changed after its samples answers "disturbed". */
     shared_bytes arrays;
 
     /* The user's own problem. Whatever is left zero is seeded. */

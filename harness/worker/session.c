@@ -68,13 +68,12 @@ static size_t misalignment(const session *self, unsigned layout, bool output) {
 }
 
 static bool allocate_array(session *self, buffer *array, size_t bytes, bool output) {
-    if (self->job->arrays.fd)
-        return common_array_map(array, self->job, output) ||
-               fail_case(self->result, "skipped", "cannot map %zu bytes of memory", bytes);
     const bool may_move = is_banded(self) && self->job->features & SB_UNALIGNED;
     const size_t slack = may_move ? LARGEST_MISALIGNMENT * sb_item_bytes(&self->call)
                                   : misalignment(self, 0, output);
-    return allocate(self, array, bytes + slack);
+    if (!self->job->arrays.fd) return allocate(self, array, bytes + slack);
+    return common_array_map(array, self->job, bytes + slack, output) ||
+           fail_case(self->result, "skipped", "cannot map %zu bytes of memory", bytes);
 }
 
 bool session_open(session *self, const worker *owner, const job *task, cJSON *result) {
@@ -98,9 +97,11 @@ bool session_open(session *self, const worker *owner, const job *task, cJSON *re
     self->device_piece = g_malloc(REF_PIECE * item_bytes);
     self->given_items = map_shared(&task->input);
     if (owner->sim) owner->sim->set_seed(task->seed);
-    return allocate_array(self, &self->in, bytes, false) &&
-           (task->features & SB_IN_PLACE || allocate_array(self, &self->out, bytes, true)) &&
-           allocate(self, &self->total, task->features & SB_TOTAL ? item_bytes : 0);
+    if (!allocate_array(self, &self->in, bytes, false) ||
+        !(task->features & SB_IN_PLACE || allocate_array(self, &self->out, bytes, true)))
+        return false;
+    if (task->arrays.fd) host_input_populate_common(self);
+    return allocate(self, &self->total, task->features & SB_TOTAL ? item_bytes : 0);
 }
 
 static void name_buffer(const session *self, const buffer *memory, const char *name) {

@@ -47,6 +47,8 @@ bool session_run(session *self);
 bool session_settle(session *self, int status);
 /* verify.c: compares the output with the reference, and looks for damage around it. */
 bool session_verify(session *self);
+/* Whether a CPU case's bands, and its input unless it is in place, are as it laid them. */
+bool session_arrays_intact(const session *self);
 void session_close(session *self);
 
 static inline bool session_try(session *self, const trial *next) {

@@ -21,6 +21,12 @@ static bool bands_whole(const session *self) {
            band_whole(self, &self->offsets, "segment offsets");
 }
 
+bool session_arrays_intact(const session *self) {
+    int64_t offset = 0;
+    return buffer_bands_whole(&self->in, &offset) && buffer_bands_whole(&self->out, &offset) &&
+           (self->call.in == self->call.out || host_input_first_change(self) == self->call.count);
+}
+
 /* Device memory where the host can read it, until the next call of this. */
 static const char *view(const session *self, const char *memory, size_t bytes) {
     if (self->job->device == DEVICE_CPU) return memory;

@@ -16,7 +16,8 @@ endforeach()
 
 # It limits the address space, which AddressSanitizer cannot bear.
 scanbench_test(common-arrays SOURCES common_arrays_test.c LIBRARIES harness
-               DEPENDS scanbench variant-cpu-serial plugin-common_arrays)
+               DEPENDS scanbench variant-cpu-serial variant-cpu-copy variant-cpu-lookback
+                       plugin-common_arrays)
 
 set(fast_variants cpu-lookback)
 if(SCANBENCH_HAVE_CUDA)

@@ -3,65 +3,86 @@
 #include "harness_test.h"
 
 static const char *const SHORT_OF_MEMORY = "ulimit -v 700000";
+static const char *const RAN_AGAIN = "each alone";
 
-static const cJSON *bench(const char *limits, const char *variants, const char *options) {
+static saved_run bench(const char *limits, const char *variants, const char *options) {
+    scratch_file("arrays.log", "", 0);
     const char *script = format("%s; exec \"$0\" bench --plugin \"$1\" --variants %s %s "
                                 "--sizes 2^24 --threads 2 --out results.json",
                                 limits, variants, options);
-    return with_results(run("sh", "-c", script, SCANBENCH, PLUGIN("common_arrays"))).results;
+    return with_results(run("sh", "-c", script, SCANBENCH, PLUGIN("common_arrays")));
 }
 
-static const cJSON *case_of(const cJSON *results, const char *variant) {
-    return entry_with(results, "cases", "variant", variant);
+/* `arrays` are those on which the variant "tells" was timed. */
+static void assert_ended(saved_run done, const char *verdicts, const char *arrays) {
+    assert_string_equal(verdicts_of(done.results), verdicts);
+    assert_string_equal(read_text(scratch_path("arrays.log")), arrays);
+    assert_true(json_number(entry_with(done.results, "cases", "variant", "tells"), "median_ns") >
+                0);
 }
 
 static void cases_that_do_not_fit_apart_are_timed_on_common_arrays(void **state G_GNUC_UNUSED) {
-    const cJSON *results = bench(SHORT_OF_MEMORY, "needs-common,needs-common-too,needs-common-also",
-                                 "--features unaligned");
-    assert_string_equal(verdicts_of(results), "pass pass pass");
-    assert_true(json_number(case_of(results, "needs-common-too"), "median_ns") > 0);
-}
-
-static void cases_in_place_can_have_their_array_in_common(void **state G_GNUC_UNUSED) {
-    const cJSON *results =
-        bench("ulimit -v 380000", "needs-common,needs-common-too,needs-common-also",
-              "--features in-place");
-    assert_string_equal(verdicts_of(results), "pass pass pass");
+    assert_ended(bench(SHORT_OF_MEMORY, "tells,plain,plain-too", "--features unaligned"),
+                 "pass pass pass", "common");
+    assert_ended(bench("ulimit -v 380000", "tells,plain,plain-too", "--features in-place"),
+                 "pass pass pass", "common");
 }
 
 static void cases_that_fit_keep_their_own_arrays(void **state G_GNUC_UNUSED) {
-    const cJSON *results = bench(SHORT_OF_MEMORY, "needs-common,needs-its-own", "");
-    assert_string_equal(verdicts_of(results), "error pass");
-}
-
-static void no_case_gets_credit_or_blame_for_another(void **state G_GNUC_UNUSED) {
-    const cJSON *results = bench(SHORT_OF_MEMORY, "needs-common,turns-vandal,turns-idle", "");
-    assert_string_equal(verdicts_of(results), "pass wrong wrong");
-    assert_contains(json_text(case_of(results, "turns-vandal"), "reason"), "timed calls");
-    assert_contains(json_text(case_of(results, "turns-idle"), "reason"), "timed calls");
-    assert_null(json_get(case_of(results, "turns-idle"), "median_ns"));
-}
-
-static void a_case_that_finds_no_room_runs_alone_afterwards(void **state G_GNUC_UNUSED) {
-    const cJSON *results =
-        bench(SHORT_OF_MEMORY, "needs-common,needs-common-too,finds-no-room", "");
-    assert_string_equal(verdicts_of(results), "pass pass pass");
+    assert_ended(bench(SHORT_OF_MEMORY, "tells,plain", ""), "pass pass", "own");
 }
 
 static void a_limit_on_file_size_leaves_each_its_own_arrays(void **state G_GNUC_UNUSED) {
-    const cJSON *results = bench(format("%s; ulimit -f 10000", SHORT_OF_MEMORY),
-                                 "needs-common,needs-common-too,needs-its-own", "");
-    assert_string_equal(verdicts_of(results), "error error pass");
+    assert_ended(bench(format("%s; ulimit -f 10000", SHORT_OF_MEMORY), "tells,plain,plain-too", ""),
+                 "pass pass pass", "own");
+}
+
+static void a_ceiling_and_the_scans_do_not_disturb_each_other(void **state G_GNUC_UNUSED) {
+    static const char *const options[] = {"--types f32", "--types i32 --features unaligned"};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        const char *script =
+            format("%s; exec \"$0\" bench --variants cpu-copy,cpu-lookback,cpu-serial "
+                   "%s --sizes 2^24 --threads 2",
+                   SHORT_OF_MEMORY, options[i]);
+        const outcome done = run("sh", "-c", script, SCANBENCH);
+        assert_status(done, 0);
+        assert_null(strstr(done.err, RAN_AGAIN));
+    }
+}
+
+static void no_case_gets_credit_for_the_output_of_another(void **state G_GNUC_UNUSED) {
+    assert_ended(bench(SHORT_OF_MEMORY, "tells,plain,turns-idle", ""), "pass pass wrong", "common");
+}
+
+static void damage_costs_only_the_case_that_did_it(void **state G_GNUC_UNUSED) {
+    static const char *const vandals[] = {"once-changes-input", "once-overruns", "clears-input"};
+    for (size_t i = 0; i < G_N_ELEMENTS(vandals); i++) {
+        const saved_run done = bench(SHORT_OF_MEMORY, format("tells,plain,%s", vandals[i]), "");
+        assert_ended(done, "pass pass wrong", "own");
+        assert_contains(done.outcome.err, RAN_AGAIN);
+    }
+}
+
+static void an_inaccessible_page_follows_the_band(void **state G_GNUC_UNUSED) {
+    assert_ended(bench(SHORT_OF_MEMORY, "reads-past-the-band,tells,plain", ""), "crash pass pass",
+                 "common");
+}
+
+static void a_case_that_may_lack_memory_runs_alone_afterwards(void **state G_GNUC_UNUSED) {
+    assert_ended(bench(SHORT_OF_MEMORY, "finds-no-room,killed-in-company,tells", ""),
+                 "pass pass pass", "common");
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cases_that_do_not_fit_apart_are_timed_on_common_arrays),
-        cmocka_unit_test(cases_in_place_can_have_their_array_in_common),
         cmocka_unit_test(cases_that_fit_keep_their_own_arrays),
-        cmocka_unit_test(no_case_gets_credit_or_blame_for_another),
-        cmocka_unit_test(a_case_that_finds_no_room_runs_alone_afterwards),
         cmocka_unit_test(a_limit_on_file_size_leaves_each_its_own_arrays),
+        cmocka_unit_test(a_ceiling_and_the_scans_do_not_disturb_each_other),
+        cmocka_unit_test(no_case_gets_credit_for_the_output_of_another),
+        cmocka_unit_test(damage_costs_only_the_case_that_did_it),
+        cmocka_unit_test(an_inaccessible_page_follows_the_band),
+        cmocka_unit_test(a_case_that_may_lack_memory_runs_alone_afterwards),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
