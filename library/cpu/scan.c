@@ -37,7 +37,7 @@ int sb_cpu_create(uint32_t threads, sb_cpu_pool **created) {
     sb_cpu_pool *pool = malloc(sizeof *pool);
     if (!pool) return ENOMEM;
     *pool = (sb_cpu_pool){.tuning = {.chunk_bytes = SB_CPU_CHUNK_BYTES,
-                                     .uncached_chunk_bytes = SB_CPU_CHUNK_BYTES / 2,
+                                     .uncached_chunk_bytes = SB_CPU_CHUNK_BYTES / 8 * 5,
                                      .largest_chunk_multiple = 4,
                                      .threaded_bytes = SB_CPU_THREADED_BYTES,
                                      .uncached_bytes = SB_CPU_UNCACHED_BYTES,

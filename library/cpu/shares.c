@@ -96,8 +96,6 @@ static void work(void *context, uint32_t member) {
 int shares_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *total) {
     status *statuses = pool_scratch(pool, (threads + 1) * sizeof(status));
     if (!statuses) return ENOMEM;
-    for (uint32_t share = 0; share <= threads; share++)
-        atomic_init(&statuses[share].state, share == 0 ? TAKEN | SUMMARY_BEGUN : 0);
 
     /* The few items before the output's first whole line go first, to put the shares on its edge.
      */
@@ -114,6 +112,9 @@ int shares_scan(sb_cpu_pool *pool, const request *r, uint32_t threads, item *tot
              .patience_nanoseconds =
                  pool->tuning.patience_nanoseconds * divide_up(share_bytes, PATIENCE_BYTES),
              .before_lead = span_scan(r, (span){0, edge}, r->init)};
+
+    for (uint32_t share = 0; share <= j.last_share; share++)
+        atomic_init(&statuses[share].state, share == 0 ? TAKEN | SUMMARY_BEGUN : 0);
     team_run(pool->team, threads, work, &j);
     *total = j.total;
     return 0;

@@ -10,11 +10,11 @@ typedef struct monoid {
     bool is_float;
 } monoid;
 
-/* Far enough to cover the latency of memory, and of L2. */
-enum { PREFETCH_BYTES = 12 << 10, NEAR_PREFETCH_BYTES = 2 << 10 };
+/* Far enough to cover the latency of memory. See prefetch_ahead for the other two. */
+enum { PREFETCH_BYTES = 16 << 10, REPEAT_PREFETCH_BYTES = 10 << 10, NEAR_PREFETCH_BYTES = 4 << 10 };
 
 /* Vectors in a batch. AVX-512 has the registers for more, but memory likes an even pace. */
-enum { BATCH = VECTOR_BYTES == 64 ? 8 : 4, STREAMING_BATCH = VECTOR_BYTES == 64 ? 2 : 4 };
+enum { BATCH = VECTOR_BYTES == 64 ? 8 : 4, STREAMING_BATCH = 4 };
 
 /* Within one vector */
 
@@ -124,9 +124,11 @@ INLINE const char *upcoming(const pass *p, size_t distance) {
 }
 
 /* While one range is scanned from L2, the other comes from memory in two steps. Fetching it
- * straight into L1 holds up the reads from L2, and costs a third of the speed. */
+ * straight into L1 holds up the reads from L2, and costs a third of the speed. The first step
+ * is made twice, since a busy core seems to drop some prefetches; that gains up to a tenth. */
 INLINE void prefetch_ahead(const pass *p, size_t offset) {
     prefetch_to_l2(upcoming(p, PREFETCH_BYTES), offset);
+    prefetch_to_l2(upcoming(p, REPEAT_PREFETCH_BYTES), offset);
     prefetch(upcoming(p, NEAR_PREFETCH_BYTES), offset);
 }
 
