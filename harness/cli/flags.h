@@ -5,7 +5,7 @@
 
 typedef struct flags {
     GStrv variants, plugins, cflags, sizes, types, ops, modes, features, values, offsets;
-    char *device, *gpu, *threads, *seed, *timeout, *jobs, *sim_budget, *cache;
+    char *device, *gpu, *threads, *seed, *timeout, *jobs, *sim_budget, *cache, *turns;
     char *shape, *axis, *init, *input, *output, *out, *junit;
     gboolean all, total, resume, require_sanitizer;
 } flags;

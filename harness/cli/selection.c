@@ -67,6 +67,8 @@ static const flag all_flags[] = {
      "For inputs and the simulator's scheduler (default: 1)"},
     {BENCH, "cache", ONE, &typed.cache, "cold|warm",
      "On a GPU: flush L2 before each call (default), or time batches"},
+    {BENCH, "turns", ONE, &typed.turns, "N",
+     "On the CPU: average each sample over N turns (default: 1)"},
     {LIST | RUNS | SCAN, "timeout", ONE, &typed.timeout, "SECONDS",
      "The deadline for one case (default: 60, more from 2^22 items)"},
     {RUNS | SCAN, "sim-budget", ONE, &typed.sim_budget, "N",
@@ -140,6 +142,7 @@ static void take_settings(void) {
         typed.seed ? parse_whole_number("--seed", typed.seed, 0, UINT64_MAX) : DEFAULT_SEED;
     base->cold = !typed.cache ||
                  parse_choice("--cache", typed.cache, (const char *const[]){"warm", "cold", NULL});
+    base->turns = typed.turns ? parse_whole_number("--turns", typed.turns, 1, 100) : 1;
     /* The full sweep has every variant go up to its budget, so it takes a smaller one. */
     const bool full_sweep = base->kind == TASK_BENCH && !asked.sizes;
     base->sim_budget = typed.sim_budget ? parse_count("--sim-budget", typed.sim_budget)
@@ -153,6 +156,7 @@ static void take_settings(void) {
     keep_for_repeats("--gpu", typed.gpu);
     keep_for_repeats("--threads", typed.threads);
     keep_for_repeats("--cache", typed.cache);
+    keep_for_repeats("--turns", typed.turns);
     keep_for_repeats("--timeout", typed.timeout);
     keep_for_repeats("--sim-budget", typed.sim_budget);
     keep_for_repeats("--input", typed.input);

@@ -32,5 +32,6 @@ void parse_problem(uint32_t possible_types);
 
 /* The deadline for one job of that many items. */
 static inline double timeout_for(const selection *asked, uint64_t count) {
-    return asked->timeout_seconds > 0 ? asked->timeout_seconds : 60 + (double)(count >> 22);
+    if (asked->timeout_seconds > 0) return asked->timeout_seconds;
+    return (60 + (double)(count >> 22)) * MAX(asked->base.turns, 1);
 }

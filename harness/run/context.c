@@ -59,9 +59,10 @@ static void set_build_id(cJSON *context, const catalog *found) {
 static void set_selection_id(cJSON *context, const selection *asked, const GArray *plan) {
     g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_MD5);
     const job *base = &asked->base;
-    g_autofree char *settings = g_strdup_printf(
-        "%s %" PRIu64 " %u %d %" PRIu64 " %" PRIu64 " %" PRIu64, asked->command, base->seed,
-        base->threads, base->cold, base->sim_budget, base->row_length, base->row_stride);
+    g_autofree char *settings =
+        g_strdup_printf("%s %" PRIu64 " %u %u %d %" PRIu64 " %" PRIu64 " %" PRIu64, asked->command,
+                        base->seed, base->threads, base->turns, base->cold, base->sim_budget,
+                        base->row_length, base->row_stride);
     g_checksum_update(digest, (const guchar *)settings, -1);
     g_checksum_update(digest, (const guchar *)&base->init, sizeof base->init);
     const int given[] = {base->input.fd, base->offsets.fd};
@@ -92,6 +93,7 @@ cJSON *new_run_results(const selection *asked, const catalog *found, const GArra
     cJSON *context = json_get(results, "context");
     cJSON_AddNumberToObject(context, "threads", asked->base.threads);
     cJSON_AddStringToObject(context, "cache", asked->base.cold ? "cold" : "warm");
+    cJSON_AddNumberToObject(context, "turns", asked->base.turns);
 
     bool uses_cuda = false;
     for (unsigned i = 0; i < found->variants->len; i++) {

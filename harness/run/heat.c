@@ -3,10 +3,14 @@
 #include <sys/resource.h>
 
 #include "common/host.h"
+#include "worker/common_arrays.h"
 #include "worker/worker.h"
 
 /* For arrays of their own, all in memory at once. One 4-byte case of 2^30 items takes this much. */
 static const uint64_t MOST_BYTES = UINT64_C(8) << 30;
+
+/* Beyond the caches, which pages an array happens to get changes its speed by up to a tenth. */
+static const uint64_t CACHED_BYTES = UINT64_C(64) << 20;
 
 static uint64_t bytes_of(const planned_case *which) {
     const sb_call call = query_call(&which->job, which->job.count);
@@ -56,13 +60,16 @@ heat heat_from(const record *run, unsigned first) {
 
     /* The other half is for workspaces, whose size only the workers know. */
     const uint64_t available = host_available_memory();
-    if (bytes == largest || bytes <= MIN(MOST_BYTES, available / 2)) return entrants;
+    entrants.fits_apart = bytes == largest || bytes <= MIN(MOST_BYTES, available / 2);
+    const bool gains = bytes > largest && largest > CACHED_BYTES && common_arrays_get_huge_pages();
     /* A ceiling that lacks the others' features would lay out the arrays differently. */
     const bool alike =
         cases[first].job.features == cases[entrants.cases[entrants.size - 1]].job.features;
-    entrants.common_bytes = alike && largest <= available ? common_bytes_for(&cases[first]) : 0;
-    entrants.spare_bytes = available - largest;
-    return entrants.common_bytes ? entrants : lone_heat(first);
+    if ((gains || !entrants.fits_apart) && alike && largest <= available) {
+        entrants.common_bytes = common_bytes_for(&cases[first]);
+        entrants.spare_bytes = available - largest;
+    }
+    return entrants.fits_apart || entrants.common_bytes ? entrants : lone_heat(first);
 }
 
 bool heat_has_room(const heat *entrants) {

@@ -8,9 +8,9 @@ enum { LARGEST_HEAT = 12 };
 
 typedef struct heat {
     unsigned size, cases[LARGEST_HEAT]; /* by place in the plan */
-    /* If there is no room for each case to have arrays of its own: the size of job.arrays. */
-    uint64_t common_bytes;
-    uint64_t spare_bytes; /* of memory, beside those */
+    bool fits_apart;                    /* there is room for each case to have arrays of its own */
+    uint64_t common_bytes;              /* the size of job.arrays, or 0 */
+    uint64_t spare_bytes;               /* of memory, beside those */
 } heat;
 
 /* That case and those after it that go with it and are not done. Empty unless it is timed on the
@@ -21,5 +21,6 @@ heat lone_heat(unsigned index);
 /* Whether one more case may start: on common arrays, not once the others hold half of what is
  * spare. */
 bool heat_has_room(const heat *entrants);
-/* Whether this answer may be another case's doing, so that the case must run again alone. */
+/* Whether this answer may be another case's doing, so that the case must run again on its own
+ * arrays. */
 bool heat_casts_doubt(const heat *entrants, const cJSON *answer);

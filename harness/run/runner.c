@@ -156,6 +156,7 @@ static void run_heat(runner *self, const heat *entrants) {
     for (unsigned round = 0, going = 1; going > 0 && !interrupted(); round++) {
         going = 0;
         for (unsigned e = 0; e < entrants->size && !interrupted(); e++) {
+            if (self->record->cases[entrants->cases[e]]) continue;
             if (round == 0 ? !heat_has_room(entrants) : !workers[e]) continue;
             const planned_case *which =
                 &g_array_index(self->record->plan, planned_case, entrants->cases[e]);
@@ -174,16 +175,19 @@ static void run_heat(runner *self, const heat *entrants) {
     if (!disturbed) return;
     progress_clear(&self->progress);
     fputs("A case failed, or changed the input or a guard band that it had in common with others. "
-          "Those affected run again, each alone.\n",
+          "Those affected run again, on arrays of their own.\n",
           stderr);
 }
 
 static void run_all_of_heat(runner *self, const heat *entrants) {
     for (unsigned s = 0; s < self->slot_count; s++) end_worker(self, s, SECONDS_TO_EXIT);
     run_heat(self, entrants);
+    heat apart = *entrants;
+    apart.common_bytes = 0;
+    if (apart.fits_apart) run_heat(self, &apart);
     for (unsigned e = 0; e < entrants->size; e++) {
         const heat alone = lone_heat(entrants->cases[e]);
-        if (!self->record->cases[entrants->cases[e]]) run_heat(self, &alone);
+        run_heat(self, &alone);
     }
 }
 

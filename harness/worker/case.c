@@ -144,15 +144,14 @@ static bool run_trials(session *self) {
 static bool time_and_check_again(session *self) {
     session_poison_output(self);
     if (!time_session(self)) return false;
-    const bool in_place = self->call.features & SB_IN_PLACE, common = self->job->arrays.fd;
     /* Any case may have done it, and all may have been timed on other data. */
-    if (common && !session_arrays_intact(self)) {
+    if (self->job->arrays.fd && !session_arrays_intact(self)) {
         cJSON_AddTrueToObject(self->result, "disturbed");
         return fail_case(self->result, "skipped", "the common arrays were changed");
     }
-    /* In place the timed calls have scanned their own results over and over. A common output may
-     * be another case's work. */
-    const bool judge_both = !in_place && !common && self->call.count <= JUDGED_TWICE_UP_TO;
+    /* In place the timed calls have scanned their own results over and over. */
+    const bool judge_both =
+        !(self->call.features & SB_IN_PLACE) && self->call.count <= JUDGED_TWICE_UP_TO;
     if (judge_both && !session_verify(self)) return false;
     return time_one_more(self) && session_verify(self);
 }

@@ -30,6 +30,10 @@ bool common_array_map(buffer *array, const job *task, size_t capacity, bool outp
                 output ? (off_t)task->arrays.size / 2 : 0) != MAP_FAILED;
 }
 
+bool common_arrays_get_huge_pages(void) {
+    return madvise(NULL, 0, COLLAPSE_INTO_HUGE_PAGES) == 0;
+}
+
 void common_array_populate(const buffer *array, size_t begin, size_t end) {
     if (!array->base) return;
     begin -= begin % HUGE_PAGE_BYTES;

@@ -49,8 +49,9 @@ typedef struct job {
     bool thorough; /* try every input, layout and count, not just the main ones */
     bool shrink;   /* look for a smaller count that is wrong too */
     bool cold;     /* flush the GPU's L2 before each sample */
-    /* Before each sample, say "waiting", with the worker's process group, and wait for one byte. */
+    /* Before each turn, say "waiting", with the worker's process group, and wait for one byte. */
     bool takes_turns;
+    uint32_t turns; /* that make up one sample */
     /* If given, its two halves hold the input and the output, which others use between turns.
      * A case that finds the input or a band changed after its samples answers "disturbed". */
     shared_bytes arrays;

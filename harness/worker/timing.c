@@ -20,7 +20,9 @@ typedef struct timer {
     timed_calls calls;
     void (*wait_for_turn)(void); /* NULL on a GPU */
     uint64_t warm_again_calls;
-    int samples, samples_taken, turns_taken;
+    int samples, turns_a_sample;
+    int turns_taken, rounds_seen;
+    const session *on_common_arrays; /* or NULL */
 } timer;
 
 static double time_batch(void *context) {
@@ -39,16 +41,24 @@ static void warm_again(timer *self) {
     }
 }
 
-/* A case with fewer samples lets turns pass, so that its samples span the same time as the others'.
- */
+/* A case with fewer samples lets rounds pass, so that they span the same time as the others'. */
+static double take_turn(timer *self) {
+    const int last_turn = self->samples * self->turns_a_sample - 1;
+    const int round = self->turns_taken * (MOST_SAMPLES * self->turns_a_sample - 1) / last_turn;
+    for (; self->rounds_seen <= round; self->rounds_seen++) self->wait_for_turn();
+    /* What is judged afterwards must be this case's own work. */
+    if (self->turns_taken++ == last_turn && self->on_common_arrays)
+        session_poison_output(self->on_common_arrays);
+    if (self->samples == MOST_SAMPLES) warm_again(self);
+    return time_batch(self);
+}
+
 static double take_sample(void *context) {
     timer *self = context;
-    if (self->wait_for_turn) {
-        const int turn = self->samples_taken++ * (MOST_SAMPLES - 1) / (self->samples - 1);
-        for (; self->turns_taken <= turn; self->turns_taken++) self->wait_for_turn();
-        if (self->samples == MOST_SAMPLES) warm_again(self);
-    }
-    return time_batch(self);
+    if (!self->wait_for_turn) return time_batch(self);
+    double seconds = 0;
+    for (int turn = 0; turn < self->turns_a_sample; turn++) seconds += take_turn(self);
+    return seconds;
 }
 
 /* Warms up, and meanwhile doubles the batch until the timer resolves it. A cold sample is one call,
@@ -141,12 +151,16 @@ bool time_session(session *self) {
     warm_up(&clock);
     if (!session_settle(self, clock.calls.status)) return false;
 
+    clock.turns_a_sample = 1;
     if (self->job->takes_turns) {
+        clock.turns_a_sample = (int)self->job->turns;
+        clock.on_common_arrays = self->job->arrays.fd ? self : NULL;
         clock.wait_for_turn = self->worker->wait_for_turn;
         clock.warm_again_calls = self->in.bytes <= CACHED_BYTES ? WARM_AGAIN_CALLS : 0;
     }
     clock.samples = clock.calls.seconds > SLOW_CALL_SECONDS ? SAMPLES_OF_SLOW_CALLS : MOST_SAMPLES;
-    g_autoptr(cJSON) rows = take_samples(clock.samples, clock.calls.batch, take_sample, &clock);
+    g_autoptr(cJSON) rows =
+        take_samples(clock.samples, clock.calls.batch * clock.turns_a_sample, take_sample, &clock);
     if (!session_settle(self, clock.calls.status)) return false;
     record_times(self, &clock, g_steal_pointer(&rows));
     return true;

@@ -1,9 +1,10 @@
-/* Heats too large for each case to have its own arrays. A limit on the address space makes three
- * cases of 2^24 items that large. */
+/* Heats on common arrays. A limit on the address space makes three cases of 2^24 items too large to
+ * have their own, on any kernel. */
 #include "harness_test.h"
+#include "worker/common_arrays.h"
 
 static const char *const SHORT_OF_MEMORY = "ulimit -v 700000";
-static const char *const RAN_AGAIN = "each alone";
+static const char *const RAN_AGAIN = "run again";
 
 static saved_run bench(const char *limits, const char *variants, const char *options) {
     scratch_file("arrays.log", "", 0);
@@ -28,8 +29,19 @@ static void cases_that_do_not_fit_apart_are_timed_on_common_arrays(void **state 
                  "pass pass pass", "common");
 }
 
-static void cases_that_fit_keep_their_own_arrays(void **state G_GNUC_UNUSED) {
-    assert_ended(bench(SHORT_OF_MEMORY, "tells,plain", ""), "pass pass", "own");
+static void small_cases_keep_their_own_arrays(void **state G_GNUC_UNUSED) {
+    assert_ended(run_saving("bench", "--plugin", PLUGIN("common_arrays"), "--variants",
+                            "tells,plain", "--sizes", "2^20"),
+                 "pass pass", "own");
+}
+
+static void cases_beyond_the_caches_get_the_same_pages(void **state G_GNUC_UNUSED) {
+    if (!common_arrays_get_huge_pages()) {
+        print_message("SKIPPED: this kernel gives shared memory no huge pages\n");
+        skip();
+    }
+    assert_ended(bench(SHORT_OF_MEMORY, "tells,plain", ""), "pass pass", "common");
+    assert_ended(bench(SHORT_OF_MEMORY, "tells,clears-input", ""), "pass wrong", "own");
 }
 
 static void a_limit_on_file_size_leaves_each_its_own_arrays(void **state G_GNUC_UNUSED) {
@@ -76,7 +88,8 @@ static void a_case_that_may_lack_memory_runs_alone_afterwards(void **state G_GNU
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cases_that_do_not_fit_apart_are_timed_on_common_arrays),
-        cmocka_unit_test(cases_that_fit_keep_their_own_arrays),
+        cmocka_unit_test(small_cases_keep_their_own_arrays),
+        cmocka_unit_test(cases_beyond_the_caches_get_the_same_pages),
         cmocka_unit_test(a_limit_on_file_size_leaves_each_its_own_arrays),
         cmocka_unit_test(a_ceiling_and_the_scans_do_not_disturb_each_other),
         cmocka_unit_test(no_case_gets_credit_for_the_output_of_another),

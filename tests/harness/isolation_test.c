@@ -134,16 +134,34 @@ static void killing_the_harness_leaves_no_process(void **state G_GNUC_UNUSED) {
     assert_soon(!g_file_test(daemon, G_FILE_TEST_EXISTS));
 }
 
+static int changes_of_caller(void) {
+    g_auto(GStrv) callers = g_strsplit(read_text(scratch_path("calls.log")), "\n", 0);
+    int changes = 0;
+    for (char **caller = callers; caller[1]; caller++)
+        changes += !g_str_equal(caller[0], caller[1]);
+    return changes;
+}
+
 static void cases_of_one_size_take_turns(void **state G_GNUC_UNUSED) {
     g_unlink(scratch_path("calls.log"));
     const saved_run bench = run_saving("bench", "--plugin", UNRULY, "--sizes", "100", "--variants",
                                        "signs-in,signs-in-too,crashes");
     assert_string_equal(verdicts_of(bench.results), "pass pass crash");
-    g_auto(GStrv) callers = g_strsplit(read_text(scratch_path("calls.log")), "\n", 0);
-    int changes = 0;
-    for (char **caller = callers; caller[1]; caller++)
-        changes += !g_str_equal(caller[0], caller[1]);
-    assert_true(changes > 20);
+    assert_in_range(changes_of_caller(), 21, 60);
+}
+
+static void a_sample_can_take_several_turns(void **state G_GNUC_UNUSED) {
+    g_unlink(scratch_path("calls.log"));
+    const saved_run bench = run_saving("bench", "--plugin", UNRULY, "--sizes", "100", "--variants",
+                                       "signs-in,signs-in-too", "--turns", "3");
+    assert_string_equal(verdicts_of(bench.results), "pass pass");
+    assert_true(changes_of_caller() > 60);
+    assert_int_equal(json_number(json_get(bench.results, "context"), "turns"), 3);
+    /* A call sleeps for 3 ms, so a batch is one call. */
+    const cJSON *row = cJSON_GetArrayItem(json_get(bench.results, "benchmarks"), 0);
+    assert_int_equal(json_number(row, "iterations"), 3);
+    assert_true(json_number(row, "real_time") >= 3e6);
+    assert_refused(run(SCANBENCH, "bench", "--turns", "0"), "--turns '0'");
 }
 
 static void a_slow_case_spreads_its_fewer_samples_over_the_heat(void **state G_GNUC_UNUSED) {
@@ -251,6 +269,7 @@ int main(void) {
         cmocka_unit_test(an_unusable_plugin_is_refused),
         cmocka_unit_test(killing_the_harness_leaves_no_process),
         cmocka_unit_test(cases_of_one_size_take_turns),
+        cmocka_unit_test(a_sample_can_take_several_turns),
         cmocka_unit_test(a_slow_case_spreads_its_fewer_samples_over_the_heat),
         cmocka_unit_test(waiting_for_a_turn_is_no_time_out),
         cmocka_unit_test(a_waiting_worker_is_stopped_and_dies_with_the_harness),
