@@ -142,7 +142,7 @@ static void take_settings(void) {
         typed.seed ? parse_whole_number("--seed", typed.seed, 0, UINT64_MAX) : DEFAULT_SEED;
     base->cold = !typed.cache ||
                  parse_choice("--cache", typed.cache, (const char *const[]){"warm", "cold", NULL});
-    base->turns = typed.turns ? parse_whole_number("--turns", typed.turns, 1, 100) : 1;
+    base->turns = typed.turns ? parse_whole_number("--turns", typed.turns, 1, MOST_TURNS) : 1;
     /* The full sweep has every variant go up to its budget, so it takes a smaller one. */
     const bool full_sweep = base->kind == TASK_BENCH && !asked.sizes;
     base->sim_budget = typed.sim_budget ? parse_count("--sim-budget", typed.sim_budget)

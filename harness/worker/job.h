@@ -30,7 +30,7 @@ typedef enum task_kind {
     TASK_SCAN
 } task_kind;
 
-enum { HUGE_PAGE_BYTES = 2 << 20 };
+enum { HUGE_PAGE_BYTES = 2 << 20, MOST_TURNS = 100 };
 
 /* Bytes in an open file that the worker inherits. Descriptor 0 means that there are none. */
 typedef struct shared_bytes {

@@ -20,9 +20,9 @@ typedef struct timer {
     timed_calls calls;
     void (*wait_for_turn)(void); /* NULL on a GPU */
     uint64_t warm_again_calls;
-    int samples, turns_a_sample;
-    int turns_taken, rounds_seen;
     const session *on_common_arrays; /* or NULL */
+    int samples, turns_a_sample, samples_given;
+    double turn_seconds[MOST_SAMPLES * MOST_TURNS];
 } timer;
 
 static double time_batch(void *context) {
@@ -42,22 +42,30 @@ static void warm_again(timer *self) {
 }
 
 /* A case with fewer samples lets rounds pass, so that they span the same time as the others'. */
-static double take_turn(timer *self) {
+static void take_turns(timer *self) {
     const int last_turn = self->samples * self->turns_a_sample - 1;
-    const int round = self->turns_taken * (MOST_SAMPLES * self->turns_a_sample - 1) / last_turn;
-    for (; self->rounds_seen <= round; self->rounds_seen++) self->wait_for_turn();
-    /* What is judged afterwards must be this case's own work. */
-    if (self->turns_taken++ == last_turn && self->on_common_arrays)
-        session_poison_output(self->on_common_arrays);
-    if (self->samples == MOST_SAMPLES) warm_again(self);
-    return time_batch(self);
+    const int last_round = MOST_SAMPLES * self->turns_a_sample - 1;
+    for (int turn = 0, round = 0; turn <= last_turn; turn++) {
+        for (; round <= turn * last_round / last_turn; round++) self->wait_for_turn();
+        /* What is judged afterwards must be this case's own work. */
+        if (turn == last_turn && self->on_common_arrays)
+            session_poison_output(self->on_common_arrays);
+        if (self->samples == MOST_SAMPLES) warm_again(self);
+        self->turn_seconds[turn] = time_batch(self);
+    }
 }
 
+/* A sample's turns lie evenly through the heat, since a machine keeps one speed for seconds. */
 static double take_sample(void *context) {
     timer *self = context;
-    if (!self->wait_for_turn) return time_batch(self);
+    const int sample = self->samples_given++;
+    if (!self->wait_for_turn)
+        self->turn_seconds[sample] = time_batch(self);
+    else if (sample == 0)
+        take_turns(self);
     double seconds = 0;
-    for (int turn = 0; turn < self->turns_a_sample; turn++) seconds += take_turn(self);
+    for (int turn = 0; turn < self->turns_a_sample; turn++)
+        seconds += self->turn_seconds[turn * self->samples + sample];
     return seconds;
 }
 
@@ -80,7 +88,16 @@ static int ascending(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static void record_times(const session *self, const timer *clock, cJSON *rows) {
+/* Of single turns, since their means would hide the drift. Sorts them. */
+static double spread_of_turns(timer *self) {
+    const int count = self->samples * self->turns_a_sample;
+    double *seconds = self->turn_seconds;
+    qsort(seconds, count, sizeof *seconds, ascending);
+    const double quartiles = seconds[count - 1 - count / 4] - seconds[count / 4];
+    return seconds[count / 2] > 0 ? round(quartiles / seconds[count / 2] * 1e4) / 1e4 : 0;
+}
+
+static void record_times(const session *self, timer *clock, cJSON *rows) {
     double samples[MOST_SAMPLES] = {0};
     int count = 0;
     const cJSON *row;
@@ -93,8 +110,7 @@ static void record_times(const session *self, const timer *clock, cJSON *rows) {
 
     qsort(samples, count, sizeof *samples, ascending);
     const double median = samples[count / 2];
-    const double quartiles = samples[count - 1 - count / 4] - samples[count / 4];
-    const double spread = median > 0 ? round(quartiles / median * 1e4) / 1e4 : 0;
+    const double spread = spread_of_turns(clock);
     const double passes = self->worker->variant.traits & SB_REDUCTION ? 1 : 2;
     cJSON_AddNumberToObject(result, "median_ns", median);
     cJSON_AddNumberToObject(result, "spread", spread);
