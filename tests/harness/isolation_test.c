@@ -164,6 +164,14 @@ static void a_sample_can_take_several_turns(void **state G_GNUC_UNUSED) {
     assert_refused(run(SCANBENCH, "bench", "--turns", "0"), "--turns '0'");
 }
 
+static void the_turns_of_a_sample_lie_evenly_through_the_heat(void **state G_GNUC_UNUSED) {
+    const saved_run bench = run_saving("bench", "--plugin", UNRULY, "--sizes", "100", "--variants",
+                                       "slows-down", "--turns", "2");
+    const cJSON *entry = entry_with(bench.results, "cases", "variant", "slows-down");
+    /* Even the first has a turn from after the change, and so sleeps for (3 + 12) / 2 ms. */
+    assert_true(cJSON_GetArrayItem(json_get(entry, "samples_ns"), 0)->valuedouble >= 7.5e6);
+}
+
 static void a_slow_case_spreads_its_fewer_samples_over_the_heat(void **state G_GNUC_UNUSED) {
     g_unlink(scratch_path("calls.log"));
     const saved_run bench = run_saving("bench", "--plugin", UNRULY, "--sizes", "100", "--variants",
@@ -270,6 +278,7 @@ int main(void) {
         cmocka_unit_test(killing_the_harness_leaves_no_process),
         cmocka_unit_test(cases_of_one_size_take_turns),
         cmocka_unit_test(a_sample_can_take_several_turns),
+        cmocka_unit_test(the_turns_of_a_sample_lie_evenly_through_the_heat),
         cmocka_unit_test(a_slow_case_spreads_its_fewer_samples_over_the_heat),
         cmocka_unit_test(waiting_for_a_turn_is_no_time_out),
         cmocka_unit_test(a_waiting_worker_is_stopped_and_dies_with_the_harness),

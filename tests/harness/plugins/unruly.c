@@ -107,6 +107,13 @@ static int signs_in_slowly(const sb_call *call) {
     return signs_in(call);
 }
 
+/* As a machine might, early in a heat. */
+static int slows_down(const sb_call *call) {
+    static int calls;
+    usleep(++calls > 40 ? 12000 : 3000);
+    return scan_rightly(call);
+}
+
 static int fail_to_prepare(const sb_call *call, void **state) {
     (void)call, (void)state;
     return 3;
@@ -121,6 +128,7 @@ static const sb_variant variants[] = {
     U32_SUM("signs-in", signs_in),
     U32_SUM("signs-in-too", signs_in),
     U32_SUM("signs-in-slowly", signs_in_slowly),
+    U32_SUM("slows-down", slows_down),
     U32_SUM("crashes", crashes),
     U32_SUM("aborts", aborts),
     U32_SUM("exits", exits),
