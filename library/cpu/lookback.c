@@ -10,6 +10,7 @@
  * last scans it. So even in place, a chunk is never written while it is being read.
  */
 #include "internal.h"
+#include "status.h"
 
 #include <errno.h>
 #include <stdalign.h>
@@ -18,12 +19,6 @@
 
 /* The state of a chunk: two flags, plus READER for each thread that is summarising it. */
 enum { UNCLAIMED = 0, PUBLISHED = 1, RESTARTS = 2, READER = 4 };
-
-typedef struct status {
-    alignas(2 * LINE_BYTES) atomic_uint state; /* processors fetch lines in pairs */
-    /* Atomic because every reader stores it, each the same bits. */
-    _Atomic uint64_t value[2];
-} status;
 
 typedef struct job {
     const request *request;
@@ -72,8 +67,7 @@ static size_t claim(worker *w) {
 
 /* Stops reading a chunk. True for the last reader, which must scan it. */
 static bool publish(status *s, summary found) {
-    atomic_store_explicit(&s->value[0], found.value[0], memory_order_relaxed);
-    atomic_store_explicit(&s->value[1], found.value[1], memory_order_relaxed);
+    status_store(s, found.value);
     const unsigned flags = PUBLISHED | (found.restarts ? RESTARTS : 0);
     unsigned state = atomic_load_explicit(&s->state, memory_order_relaxed);
     while (!atomic_compare_exchange_weak(&s->state, &state, (state | flags) - READER)) continue;
@@ -105,8 +99,7 @@ static void fold_until(worker *w, size_t end) {
         status *s = &j->statuses[w->folded];
         if (wait_or_join(j, s) && publish(s, span_summarise(j->request, chunk_span(j, w->folded))))
             scan_next_chunk(w);
-        const item value = {atomic_load_explicit(&s->value[0], memory_order_relaxed),
-                            atomic_load_explicit(&s->value[1], memory_order_relaxed)};
+        const item value = status_load(s);
         const bool restarts = atomic_load_explicit(&s->state, memory_order_relaxed) & RESTARTS;
         w->prefix = restarts ? value : j->request->kernels->combine(w->prefix, value);
     }

@@ -10,9 +10,9 @@
  * So a share may be read while it is being scanned, which rules out a scan in place.
  */
 #include "internal.h"
+#include "status.h"
 
 #include <errno.h>
-#include <stdalign.h>
 
 /* What a byte costs to summarise and to scan, in proportion. */
 enum { SUMMARY_COST = 3, SCAN_COST = 8 };
@@ -21,12 +21,6 @@ enum { SUMMARY_COST = 3, SCAN_COST = 8 };
 enum { PATIENCE_BYTES = 256 << 10 };
 
 enum { TAKEN = 1, SUMMARY_BEGUN = 2, PUBLISHED = 4 };
-
-typedef struct status {
-    alignas(2 * LINE_BYTES) atomic_uint state; /* processors fetch lines in pairs */
-    /* Atomic because several threads may store it, each the same bits. */
-    _Atomic uint64_t value[2];
-} status;
 
 typedef struct job {
     const request *request;
@@ -45,8 +39,7 @@ static span share_span(const job *j, uint32_t share) {
 }
 
 static void publish(status *s, summary found) {
-    atomic_store_explicit(&s->value[0], found.value[0], memory_order_relaxed);
-    atomic_store_explicit(&s->value[1], found.value[1], memory_order_relaxed);
+    status_store(s, found.value);
     atomic_fetch_or(&s->state, PUBLISHED);
 }
 
@@ -66,8 +59,7 @@ static item summary_of(const job *j, uint32_t share) {
         while (!is_published(s) && spin_for(&wait, j->patience_nanoseconds)) continue;
     }
     if (!is_published(s)) summarise(j, share);
-    return (item){atomic_load_explicit(&s->value[0], memory_order_relaxed),
-                  atomic_load_explicit(&s->value[1], memory_order_relaxed)};
+    return status_load(s);
 }
 
 static void scan_unless_taken(job *j, uint32_t share) {
