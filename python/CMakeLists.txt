@@ -12,7 +12,7 @@ if(NOT Python_FOUND)
 endif()
 
 set(package ${PROJECT_BINARY_DIR}/python/scanbench)
-scanbench_module(python-binding _cpu ${package} binding/cpu.c)
+scanbench_module(python-binding _cpu ${package} binding/cpu.c binding/in_order.c)
 set_target_properties(python-binding PROPERTIES SUFFIX .abi3.so)
 target_link_libraries(python-binding PRIVATE Python::Module scanbench_cpu_objects)
 install(TARGETS python-binding LIBRARY DESTINATION . COMPONENT wheel EXCLUDE_FROM_ALL)

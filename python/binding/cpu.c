@@ -8,6 +8,8 @@
 #include <scanbench/cpu_scan.h>
 #include <stdbool.h>
 
+#include "in_order.h"
+
 /* What `__array_struct__` holds, as NumPy documents it. */
 typedef struct array_interface {
     int two, dimensions;
@@ -71,23 +73,35 @@ static bool attach(sb_call *call, const array *a) {
            a[KEYS].bytes == call->count * call->key_bytes;
 }
 
-/* A program that scans only small arrays starts no threads. The GIL guards the pools, which last as
- * long as the process and work in its children too. */
+/* A program that scans only small arrays starts no threads, and one that may start none does
+ * without. The GIL guards the pools, which last as long as the process and work in its children. */
 static int find_pool(const sb_call *call, sb_cpu_pool **pool) {
-    static sb_cpu_pool *pools[2];
-    const bool threaded =
+    static sb_cpu_pool *alone, *threaded;
+    const bool large =
         call->threads != 1 && call->count * sb_out_item_bytes(call) >= SB_CPU_THREADED_BYTES;
-    const int error = pools[threaded] ? 0 : sb_cpu_create(threaded ? 0 : 1, &pools[threaded]);
-    *pool = pools[threaded];
+    const bool has_threads = large && (threaded || sb_cpu_create(0, &threaded) == 0);
+    const int error = has_threads || alone ? 0 : sb_cpu_create(1, &alone);
+    *pool = has_threads ? threaded : alone;
     return error;
 }
 
-static PyObject *run(const sb_call *call) {
+static int scan_without_gil(sb_cpu_pool *pool, sb_call *call) {
+    if (call->op & MULTIPLYING_OPS && !sb_cpu_fault(call) && needs_its_order(call)) {
+        scan_in_order(call);
+        return 0;
+    }
+    const int error = sb_cpu_scan(pool, call);
+    if (error != EAGAIN) return error;
+    call->threads = 1;
+    return sb_cpu_scan(pool, call);
+}
+
+static PyObject *run(sb_call *call) {
     sb_cpu_pool *pool;
     int error = find_pool(call, &pool);
     if (!error) {
         PyThreadState *state = call->count > BRIEF_ITEMS ? PyEval_SaveThread() : NULL;
-        error = sb_cpu_scan(pool, call);
+        error = scan_without_gil(pool, call);
         if (state) PyEval_RestoreThread(state);
     }
     if (!error) Py_RETURN_NONE;

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _TYPES = _cpu.types()
 _OPERATORS = _cpu.operators()
 _NARROW_OPERATORS = "sum", "min", "max"
+_LOGICAL_OPERATORS = {"sum": "max", "product": "min"}
 _FEW_ITEMS = 16384
 
 _numpys_cumsum: Callable[..., Array] = np.cumsum
@@ -68,7 +69,7 @@ def _rows(shape: tuple[int, ...], axis: int) -> tuple[int, int]:
     return (0, 0) if math.prod(shape) in (0, length) else (length, math.prod(shape[axis + 1 :]))
 
 
-def _scan_in_order(a: Array, result: Array, axis: int, form: _Form) -> None:
+def _scan_into(a: Array, result: Array, axis: int, form: _Form) -> None:
     """For a plain result, which lies apart from the form's arrays."""
     if a.dtype.kind == "b" and result.dtype.itemsize > 1:
         a = a.astype(np.uint8)  # A view would not do, as a true byte may be other than 1.
@@ -85,6 +86,22 @@ def _scan_in_order(a: Array, result: Array, axis: int, form: _Form) -> None:
     length, stride = _rows(a.shape[:-1] if form.op == "affine" else a.shape, axis)
     op = _OPERATORS[form.op]
     _cpu.scan(a, result, in_type, out_type, length, stride, op, *form[1:7], factors, form.keys)
+
+
+def _sum_complex_into(a: Array, result: Array, axis: int, form: _Form) -> None:
+    """A complex sum is two real sums."""
+    part = result.real.dtype
+    if not any(isinstance(x, np.ndarray) for x in form):
+        pairs = np.require(a, result.dtype, ["C", "A"]).view(part).reshape(*result.shape, 2)
+        _scan_into(pairs, result.view(part).reshape(pairs.shape), axis, form)
+        return
+    # Side by side they would be two columns, which take no keys and have one `init` between them.
+    items = a.astype(result.dtype, copy=np.may_share_memory(a, result))
+    sums = np.empty(result.shape, part)
+    for half in np.real, np.imag:
+        init, total = (None if x is None else half(x) for x in (form.init, form.total))
+        _scan_into(half(items), sums, axis, form._replace(init=init, total=total))
+        half(result)[...] = sums
 
 
 def _memory_order(a: Array, form: _Form) -> list[int]:
@@ -113,34 +130,45 @@ def _scan(a: Array, axis: int, dtype: DType, out: Array | None, form: _Form) -> 
     items, target = a.transpose(order), np.asarray(result).transpose(order)
     if form.factors is not None:
         form = form._replace(factors=form.factors.transpose(order))
-    if dtype.kind == "c":
-        # A complex sum is two real sums, side by side.
-        part = target.real.dtype
-        items = np.require(items, dtype, ["C", "A"]).view(part).reshape(*target.shape, 2)
-        target = target.view(part).reshape(items.shape)
-    _scan_in_order(items, target, order.index(axis), form)
+    scan_into = _sum_complex_into if dtype.kind == "c" else _scan_into
+    scan_into(items, target, order.index(axis), form)
     if out is None or result is out:
         return result
     np.copyto(out, result, casting="unsafe")
     return out
 
 
+def _is_number(dtype: DType) -> bool:
+    return dtype.kind in "biufc" or dtype.name in _TYPES
+
+
+def _promoted(items: DType, out: DType) -> DType | None:
+    """The type that NumPy accumulates in when it is given only `out`, if there is one."""
+    try:
+        return np.result_type(items, out)
+    except TypeError:
+        return None
+
+
 @lru_cache(maxsize=256)
 def _plan_sum(items: DType, asked: DType | None, out: DType | None) -> tuple[DType, int, int]:
     """The type that NumPy sums in, and the library's names as `_types` gives them."""
-    if asked is None and out is not None and {items.kind, out.kind} <= set("biufc"):
-        asked = np.result_type(items, out)
+    if not all(x is None or _is_number(x) for x in (items, asked, out)):
+        return items, 0, 0
+    if asked is None and out is not None:
+        asked = _promoted(items, out)
+        if asked is None:
+            return items, 0, 0
     dtype = np.cumsum(np.empty(0, items), dtype=asked).dtype
-    if out is not None and out.kind not in "biufc":
-        return dtype, 0, 0
     if dtype.kind == "c" and dtype.itemsize <= 16:
         return dtype, 0, _TYPES[f"float{4 * dtype.itemsize}"][0]
     return (dtype, *_types(items, dtype, "sum"))
 
 
 def _has_own_rules(a: object) -> bool:
-    """As a masked array, a matrix or a data frame has."""
-    return hasattr(a, "cumsum") and type(a) not in (np.ndarray, np.memmap)
+    """As a masked array, a matrix, a data frame or a quantity with a unit has."""
+    hooks = "cumsum", "__array_function__", "__array_wrap__"
+    return type(a) not in (np.ndarray, np.memmap, list) and any(hasattr(a, x) for x in hooks)
 
 
 def _fits(out: object, shape: tuple[int, ...]) -> bool:
@@ -156,6 +184,8 @@ def _along(a: Array, axis: SupportsIndex | None) -> tuple[Array, int]:
     """The array as NumPy scans it, and its axis counted from the first."""
     if axis is None or a.ndim == 0:
         a = a.reshape(-1)
+    if isinstance(axis, bool):
+        raise TypeError("an integer is required for the axis")
     index = 0 if axis is None else operator.index(axis)
     if not -a.ndim <= index < a.ndim:
         raise np.exceptions.AxisError(index, a.ndim)
@@ -191,7 +221,9 @@ def cumsum(
     # For a small array the steps of `_scan` would be most of the time, and a copy costs little.
     if items.ndim > 1 and not items.flags.c_contiguous:
         if out is None and items.flags.f_contiguous:
-            return cumsum(items.T, -1 - index, summed).T
+            result = np.empty(items.shape, summed, "F")
+            cumsum(items.T, -1 - index, summed, result.T)
+            return result
     elif items.size < _FEW_ITEMS and summed.kind != "c":
         if not in_type or not _is_plain(items):
             items, in_type = items.astype(summed, "C"), out_type
@@ -210,15 +242,24 @@ def cumsum(
     return _scan(items, index, summed, out, _Form())
 
 
-def _default_dtype(op: str, items: DType, factors: ArrayLike | None) -> DType:
+def _default_dtype(
+    op: str, items: DType, factors: ArrayLike | None, out: Array | None, total: bool
+) -> DType:
     if isinstance(factors, (int, float)):
-        items = np.result_type(items, factors)
+        # A plain number takes the items' type, but a negative one must keep its sign.
+        signed = np.result_type(items, np.int8) if items.kind == "u" and factors < 0 else items
+        items = np.result_type(signed, factors)
     elif factors is not None:
         items = np.result_type(items, np.asarray(factors))
-    if op in ("min", "max"):
-        return items.newbyteorder("=")
+    promoted = None if out is None else _promoted(items, out.dtype)
+    if promoted is not None and promoted.name not in _TYPES and items.kind != "c":
+        promoted = _promoted(items, np.dtype(np.float64)) if promoted.kind in "fc" else None
+    if promoted is not None:
+        items = promoted
     if op == "logsumexp" and items.kind in "biu":
         return np.dtype(np.float64)
+    if op in ("min", "max") or (promoted is not None and not total):
+        return items.newbyteorder("=")
     return _plan_sum(items, None, None)[0]
 
 
@@ -226,14 +267,17 @@ def _working_dtype(op: str, dtype: DType) -> DType:
     """The type that the library scans in, to give results of `dtype`."""
     if dtype.kind == "b" and op in ("min", "max"):
         return np.dtype(np.uint8)
+    if dtype.kind == "c" and dtype.itemsize <= 16 and op == "sum":
+        return dtype
     if dtype.name not in _TYPES or (op == "logsumexp" and dtype.kind in "iu"):
-        raise TypeError(f"there is no {op} scan in {dtype.name}")
+        raise TypeError(f"there is no {op} scan in {dtype.name}; name another type with dtype=")
     return dtype if op in _NARROW_OPERATORS else np.dtype(_TYPES[dtype.name][1])
 
 
 def _read_init(init: ArrayLike, dtype: DType, shape: tuple[int, ...]) -> Array:
     given = np.asarray(init)
-    if given.shape != shape or given.dtype.kind in "cOSU":
+    unfit = given.dtype.kind in "OSU" or (given.dtype.kind == "c" and dtype.kind != "c")
+    if given.shape != shape or unfit:
         raise ValueError(f"init must be {'a pair' if shape else 'one number'}, not {init!r}")
     with np.errstate(invalid="ignore"):
         item = given.astype(dtype)
@@ -251,10 +295,14 @@ def _read_offsets(offsets: ArrayLike, count: int) -> Array:
     return np.require(given, np.uint64, ["C", "A"])
 
 
-def _read_keys(keys: ArrayLike, count: int) -> Array:
-    given = np.asarray(keys).reshape(-1)
+def _read_keys(keys: ArrayLike, shape: tuple[int, ...]) -> Array:
+    given, count = np.asarray(keys), math.prod(shape)
     if given.size != count:
         raise ValueError(f"there are {given.size} keys for {count} items")
+    own, theirs = ([length for length in x if length != 1] for x in (given.shape, shape))
+    if len(own) > 1 and len(theirs) > 1 and own != theirs:
+        raise ValueError(f"the keys have the shape {given.shape}, but the items have {shape}")
+    given = given.reshape(-1)
     if given.dtype.kind in "iu" and given.itemsize >= 4:
         return np.require(given, given.dtype.newbyteorder("="), ["C", "A"])
     # Neighbouring runs need only differ.
@@ -283,8 +331,8 @@ def scan(
 
     op: "sum", "product", "min", "max" or "logsumexp"; "recurrence", which is h = factors * h + a;
         or "affine", which composes the maps x -> p * x + q whose (p, q) lie along the last axis.
-    dtype: what items are cast to and combined in. Integers widen as in `cumsum`, but not for "min"
-        and "max". The result is cast to `out`, if that is given.
+    dtype: what items are cast to and combined in. By default it is chosen as in `cumsum`, but
+        integers do not widen for "min" and "max". The result is cast to `out`, if that is given.
     exclusive: each result leaves out its own item.
     reverse: from the last item to the first.
     init: stands before the first item of each row, run or segment.
@@ -297,7 +345,7 @@ def scan(
         raise ValueError(f"op is {op!r}, and not one of {', '.join(_OPERATORS)}")
     if (op == "recurrence") != (factors is not None):
         raise ValueError("op='recurrence' needs factors, and no other op takes them")
-    if any(np.ma.is_masked(x) for x in (a, factors, keys)):
+    if any(np.ma.is_masked(x) for x in (a, factors, keys, init, offsets)):
         raise TypeError("scan would ignore the mask; fill the array first")
     if not 0 <= threads < 2**32:
         raise ValueError(f"threads is {threads}, and not a count")
@@ -306,6 +354,7 @@ def scan(
     pair = (2,) if op == "affine" else ()
     if pair and items.shape[-1:] != pair:
         raise ValueError(f"op='affine' needs a last axis of 2, and the shape is {items.shape}")
+    shape = items.shape[: items.ndim - len(pair)]
     leading, index = _along(items[..., 0] if pair else items, axis)
     spread = None
     if factors is not None:
@@ -314,9 +363,13 @@ def scan(
     if (keys is not None) + (offsets is not None) + total + (leading.ndim > 1) > 1:
         raise ValueError("keys, offsets, total and an axis of several do not go together")
     if out is not None and not _fits(out, items.shape):
-        raise ValueError(f"out must be a writeable array of shape {items.shape}")
+        raise ValueError(f"out must be a plain, writeable array of shape {items.shape}")
 
-    wanted = _default_dtype(op, items.dtype, factors) if dtype is None else np.dtype(dtype)
+    if dtype is None:
+        dtype = _default_dtype(op, items.dtype, factors, out, total)
+    wanted = np.dtype(dtype)
+    if wanted.kind == "b":
+        op = _LOGICAL_OPERATORS.get(op, op)
     working = _working_dtype(op, wanted.newbyteorder("="))
     if wanted.name != working.name:
         items = items.astype(wanted, copy=False)
@@ -332,7 +385,7 @@ def scan(
         totals,
         None if offsets is None else _read_offsets(offsets, leading.size),
         spread,
-        None if keys is None else _read_keys(keys, leading.size),
+        None if keys is None else _read_keys(keys, shape),
     )
     if out is None or wanted == working:
         result = _scan(items, index, working, out, form)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import doctest
 import itertools
 import os
+import subprocess
 import sys
 import threading
 import unittest
@@ -54,7 +55,7 @@ class Case(unittest.TestCase):
 
     def integers(self, dtype: str, shape: tuple[int, ...]) -> Array:
         bits = self.random.integers(0, 2**64, shape, np.uint64)
-        return np.asarray(bits & 1 if dtype == "?" else bits).astype(dtype)
+        return np.asarray(bits & np.uint64(1) if dtype == "?" else bits).astype(dtype)
 
     def assert_same(self, got: Any, expected: Any, what: object = "") -> None:
         np.testing.assert_array_equal(got, expected, err_msg=str(what), strict=True)
@@ -71,6 +72,7 @@ class Cumsum(Case):
             self.assert_same(a, before)
             if min(shape, default=0) > 1:
                 self.assertEqual(cumsum(a, 0).strides, np.cumsum(a, 0).strides)
+                self.assertTrue(cumsum(a, 0).flags.owndata)
 
     def test_every_dtype_and_out(self) -> None:
         for items, dtype, into in itertools.product(INTEGERS, *[[None, *INTEGERS]] * 2):
@@ -115,6 +117,12 @@ class Cumsum(Case):
             self.assert_same(cumsum(a, axis), np.cumsum(a, axis), a)
         self.assertEqual(cumsum(np.ma.array([1, 2, 3], mask=[0, 1, 0])).tolist(), [1, None, 4])
 
+        class Quantity:
+            def __array_function__(self, *_: object) -> str:
+                return "its own sum"
+
+        self.assertEqual(cumsum(Quantity()), "its own sum")
+
     def test_floats_and_complex_numbers(self) -> None:
         kinds = ["f4", "f8", "c8", "c16"]
         for dtype, shape, layout in itertools.product(kinds, [(9, 4), (300, 100)], LAYOUTS):
@@ -136,6 +144,7 @@ class Cumsum(Case):
         wrong: list[dict[str, Any]] = [
             {"axis": 2},
             {"axis": 1.0},
+            {"axis": True},
             {"dtype": "no such"},
             {"out": np.zeros(5)},
             {"out": [0] * 6},
@@ -156,6 +165,16 @@ class Cumsum(Case):
                 os._exit(0 if (cumsum(a) == expected).all() else 1)
             self.assertTrue(all((result == expected).all() for result in results))
         self.assertEqual(os.waitpid(child, 0)[1], 0)
+
+    def test_a_process_that_can_start_no_threads(self) -> None:
+        """A stack is as large as the limit at the start says, and so none can be mapped."""
+        script = "import scanbench, numpy; assert scanbench.cumsum(numpy.ones(2**17))[-1] == 2**17"
+        limits = 'ulimit -s 8000000 && ulimit -v 4000000 || exit 77; exec "$0" -B -c "$1"'
+        alone = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+        status = subprocess.call(["sh", "-c", limits, sys.executable, script], env=alone)
+        if status == 77:
+            self.skipTest("SKIPPED: the stack's limit cannot be raised")
+        self.assertEqual(status, 0)
 
     def test_the_gil_is_released(self) -> None:
         """With so long an interval, the other thread runs only if the scan lets it."""
@@ -203,6 +222,50 @@ class Scan(Case):
         both = np.float32([2, 3, 4])
         self.assert_same(scan(both, "recurrence", factors=both, out=both), np.float32([2, 9, 40]))
 
+    def test_no_run_of_factors_overflows_or_vanishes(self) -> None:
+        self.assert_same(scan(np.arange(1e5), "product"), np.zeros(100_000))
+        steep = np.float32([2.0**100, 1, 2.0**-80, 2.0**-80])
+        self.assert_same(scan(steep, "product"), np.cumprod(steep))
+        self.assertEqual(scan(steep[2:], "product", init=steep[0])[-1], 2.0**-60)
+        late = np.float32([0] * 200_000 + [1])
+        self.assert_same(scan(late, "recurrence", factors=1.05), late)
+        maps = scan([[0, 0], [1, 0], [1e200, 0], [1e200, 1]], "affine")
+        self.assertEqual(maps[-1].tolist(), [0, 1])
+
+    def test_floats_in_order_match_integers_in_every_form(self) -> None:
+        shape = 2, 5, 300
+        runs = np.sort(self.random.integers(0, 900, shape), None)
+        forms: list[dict[str, Any]] = [{"axis": 0}, {"axis": 1}, {"axis": 2}, {"total": True}]
+        forms += [{"keys": runs}, {"keys": runs.astype("i4")}, {"offsets": [0, 7, 7, runs.size]}]
+        choices = itertools.product(forms, ["product", "affine", "recurrence"], *[[0, 1]] * 3)
+        for form, op, exclusive, reverse, has_init in choices:
+            a, b = self.random.choice([-1, 1], (2, *shape))
+            a.flat[self.random.integers(a.size, size=3)] = 2
+            items = {"product": a, "affine": np.stack([a, b], -1), "recurrence": b}[op]
+            given = {**form, "exclusive": exclusive, "reverse": reverse}
+            given["init"] = ((2, 3) if op == "affine" else 3) if has_init else None
+            given["factors"] = a if op == "recurrence" else None
+            floats = items.astype(self.pick(["f4", "f8"]))
+            got = scan(
+                floats, op, dtype=floats.dtype, out=floats if form is forms[1] else None, **given
+            )
+            np.testing.assert_equal(got, scan(items, op, **given), str((op, list(form))))
+
+    def test_out_and_factors_join_in_the_type(self) -> None:
+        for a, into in (np.arange(1, 26), "f8"), (np.float32([1 + 2**-20] * 2), "f8"):
+            expected = np.cumprod(a, out=np.zeros(a.size, into))
+            self.assert_same(scan(a, "product", out=np.zeros(a.size, into)), expected)
+        self.assertEqual(scan(np.uint8([200, 200]), out=np.zeros(2, "u1"), total=True)[1], 400)
+        self.assert_same(scan(np.uint8([1, 0]), "recurrence", factors=-1), np.array([1, -1]))
+        self.assert_same(scan([0, 2, -2], dtype=bool), np.cumsum([0, 2, -2], dtype=bool))
+
+    def test_complex_sums(self) -> None:
+        a = np.complex64([1 + 2j, 3j, 4])
+        self.assert_same(scan(a, reverse=True), np.complex64([5 + 5j, 4 + 3j, 4]))
+        self.assertEqual(scan(a, keys=[7, 7, 9], init=1j).tolist(), [1 + 3j, 1 + 6j, 4 + 1j])
+        self.assertEqual(scan(a, out=a, exclusive=True, total=True)[1], 5 + 5j)
+        self.assertEqual(a.tolist(), [0, 1 + 2j, 1 + 5j])
+
     def test_keys_segments_and_totals(self) -> None:
         for keys in [7, 7, 9, 7], np.int8([0, 0, 1, 0]), ["a", "a", "b", "a"], [0.0, -0.0, 1, 2]:
             self.assertEqual(scan([1, 2, 3, 4], keys=keys).tolist(), [1, 3, 3, 4])
@@ -232,6 +295,8 @@ class Scan(Case):
                 scan([1, 2, 3], **arguments)
         with self.assertRaisesRegex(TypeError, "mask"):
             scan(np.ma.array([1, 2], mask=[0, 1]))
+        with self.assertRaisesRegex(ValueError, "keys have the shape"):
+            scan(np.ones((2, 3)), keys=np.ones((3, 2)))
 
 
 if __name__ == "__main__":
