@@ -62,9 +62,11 @@ static void take_keys(selection *asked, const flags *typed) {
         refuse("--keys has %" PRIu64 " keys, but there are %" PRIu64
                " values; each value needs one%s",
                keys.count, items,
-               keys.count + 1 == items && keys.numbers && keys.numbers->lines
+               keys.count + 1 == items && keys.numbers && keys.numbers->lines->len
                    ? ". A word in a file's first line is its title, so words need one above them"
                    : "");
+    if (keys.rounded)
+        refuse("--keys holds long doubles that f64 may not tell apart; save them as integers");
     require_same_shape("--keys", &keys, asked->file_shape);
     g_autoptr(GArray) offsets = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (uint64_t i = 0; i <= keys.count; i++)
@@ -112,6 +114,7 @@ void take_problem(selection *asked, const flags *typed, uint32_t possible_types)
 
 void finish_problem(selection *asked, const flags *typed, const catalog *found) {
     const bool type_is_open = asked->type_is_from_file || asked->type_is_from_numbers;
+    if (asked->type_is_from_file) offer_file_type(found, asked->types);
     if (type_is_open) choose_result_type(asked, found);
     if (typed->init) take_init(asked, typed);
     if (type_is_open) refuse_wrapping(asked, found, typed->input ? typed->input : "--values");

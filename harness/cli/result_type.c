@@ -44,7 +44,8 @@ static uint32_t widest_for(uint32_t type, uint32_t types) {
 
 static void convert(selection *asked, uint32_t type) {
     g_autoptr(GError) error = NULL;
-    if (type != asked->types && !convert_items(&asked->base.input, asked->types, type, &error))
+    cast widening = {"--input", asked->types, type, false};
+    if (type != asked->types && !cast_items(&widening, &asked->base.input, &error))
         refuse_with(error);
     asked->types = type;
 }

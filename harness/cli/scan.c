@@ -6,7 +6,6 @@
 #include "data/data.h"
 #include "plan/plan.h"
 #include "process/remote.h"
-#include "process/worker_command.h"
 
 static void require_one_problem(const selection *asked) {
     if (!asked->base.input.fd) refuse("give the items, with --values 1,2,3 or --input FILE");
@@ -73,17 +72,24 @@ static void state_error(const case_result *result) {
              result->unchecked_items);
 }
 
+/* A parallel scan multiplies runs of factors on their own, and a run may overflow although no
+ * result does. The plain loop costs nothing here, as checking the result takes longer. */
+static char **usual_variant(const selection *asked) {
+    static char *parallel[] = {"cpu-lookback", NULL}, *in_order[] = {"cpu-serial", NULL};
+    return asked->ops & (SB_PRODUCT | SB_AFFINE | SB_RECURRENCE) ? in_order : parallel;
+}
+
 int scan_command(int argc, char **argv) {
     selection *asked = parse_selection(
         TASK_SCAN,
-        "Scans your own items with one variant (default: cpu-lookback), checks the result, and\n"
-        "prints it on one line. Typed numbers are i64, or f64 if any is not whole, unless --types\n"
-        "says otherwise. Sums of a file's integers widen to 64 bits, as in NumPy.\n\n"
+        "Scans your own items with one variant, checks the result, and prints it on one line. The\n"
+        "default is cpu-lookback, or cpu-serial for operators that multiply. Typed numbers are\n"
+        "i64, or f64 if any is not whole, unless --types says otherwise. Sums of a file's\n"
+        "integers widen to 64 bits, as in NumPy.\n\n"
         "  scanbench scan --variants lookback --modes exclusive --total --values 10,100,23,45\n"
         "  scanbench scan --input sizes.npy --axis 1 --output offsets.npy",
         argc, argv);
-    static char *usual[] = {"cpu-lookback", NULL};
-    if (!asked->variants && !asked->plugins) asked->variants = usual;
+    if (!asked->variants && !asked->plugins) asked->variants = usual_variant(asked);
     g_autoptr(GError) error = NULL;
     const catalog *found = find_variants(asked, &error);
     if (!found) refuse_with(error);
@@ -95,9 +101,6 @@ int scan_command(int argc, char **argv) {
     if (which->traits & SB_CEILING) refuse("%s is a ceiling, not a scan", which->name);
 
     parse_problem(which->types);
-    /* A Python function is given the input's type, or i32 for the sums of narrow integers. */
-    if (is_python(which->plugin))
-        which->types |= asked->types | (asked->types & SB_NARROW_TYPES ? SB_I32 : 0);
     complete_problem(found);
     require_one_problem(asked);
     if (!asked->modes) asked->modes = SB_INCLUSIVE;

@@ -236,6 +236,7 @@ selection *parse_selection(task_kind purpose, const char *summary, int argc, cha
     asked.plugins = typed.plugins;
     asked.types = parse_types(typed.types, asked.out_types);
     asked.ops = parse_names("--ops", typed.ops, &op_names);
+    if (typed.factors && !asked.ops) asked.ops = SB_RECURRENCE;
     asked.modes = parse_names("--modes", typed.modes, &mode_names);
     asked.no_features = typed.features && !typed.features[1] &&
                         g_ascii_strcasecmp(g_strstrip(typed.features[0]), "none") == 0;

@@ -72,8 +72,7 @@ static number_list *numbers_in_file(const char *path, shared_bytes text, const c
                                     bool pairs) {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) contents = contents_of(text);
-    number_list *numbers = column ? numbers_in_column(path, contents, column, &error)
-                                  : numbers_in_text(path, contents, pairs, &error);
+    number_list *numbers = numbers_in_text(path, contents, column, pairs, &error);
     if (!numbers) refuse_with(error);
     return numbers;
 }
@@ -97,6 +96,7 @@ side_array read_side_array(const char *flag, char *const *given, const char *col
     if (file.format == FORMAT_NPY)
         return (side_array){.items = contents_of(file.items),
                             .type = file.type,
+                            .rounded = file.rounded,
                             .shape = file.shape,
                             .count = file.items.size / sb_type_of(file.type)->bytes};
     side.numbers =
@@ -135,28 +135,46 @@ typedef struct intake {
     bool pairs; /* the items and their factors stand side by side */
 } intake;
 
+/* Naming a type is asking for its rounding. Otherwise `scan` would deliver less than the file
+ * holds, while the other commands only need items to try. */
+static void admit_rounding(const selection *asked, const char *source) {
+    if (!asked->type_is_from_file && !asked->type_is_from_numbers) return;
+    const char *type = name_of(&type_names, asked->types);
+    if (asked->base.kind == TASK_SCAN)
+        refuse("%s has values that %s does not hold exactly; give --types %s to round them", source,
+               type, type);
+    warn("the values of %s are rounded to %s", source, type);
+}
+
+static GBytes *factors_as_items(const intake *self) {
+    const side_array *side = &self->factors;
+    const uint32_t type = self->asked->types;
+    if (side->numbers) return items_of(side->numbers, type);
+    void *factors = g_malloc_n(side->count, sb_type_of(type)->bytes);
+    cast change = {self->typed->factors[0], side->type, type, side->rounded};
+    g_autoptr(GError) error = NULL;
+    if (!cast_scalars(&change, g_bytes_get_data(side->items, NULL), factors, side->count, &error))
+        refuse_with(error);
+    if (change.rounded) admit_rounding(self->asked, change.source);
+    return g_bytes_new_take(factors, side->count * sb_type_of(type)->bytes);
+}
+
 /* The reference takes a recurrence as pairs. */
 static shared_bytes with_factors(const intake *self, shared_bytes shared, const char *source) {
-    const uint32_t type = self->asked->types;
     const side_array *side = &self->factors;
-    const size_t bytes = sb_type_of(type)->bytes;
+    const size_t bytes = sb_type_of(self->asked->types)->bytes;
     if (side->count != shared.size / bytes)
         refuse("--factors has %" PRIu64 " factors, but %s has %" PRIu64 " items", side->count,
                source, shared.size / bytes);
-    if (side->items && side->type != type && !sb_widens(side->type, type))
-        refuse("--factors holds %s, but the items are %s", name_of(&type_names, side->type),
-               name_of(&type_names, type));
-    g_autoptr(GBytes) factors =
-        side->items ? g_bytes_ref(side->items) : items_of(side->numbers, type);
+    g_autoptr(GBytes) factors = factors_as_items(self);
     g_autoptr(GBytes) items = contents_of(shared);
     g_autoptr(GError) error = NULL;
     shared_bytes pairs;
     char *pair = share_blank(2 * shared.size, &pairs, &error);
     if (!pair) refuse_with(error);
-    const uint32_t from = side->items ? side->type : type;
     const char *a = g_bytes_get_data(factors, NULL), *b = g_bytes_get_data(items, NULL);
     for (uint64_t i = 0; i < side->count; i++) {
-        ref_convert(from, a + i * sb_type_of(from)->bytes, type, pair + 2 * i * bytes, 1);
+        memcpy(pair + 2 * i * bytes, a + i * bytes, bytes);
         memcpy(pair + (2 * i + 1) * bytes, b + i * bytes, bytes);
     }
     finish_blank(pair, pairs);
@@ -186,15 +204,18 @@ static uint32_t type_for_numbers(bool whole, uint32_t possible) {
     return SB_F64;
 }
 
-static void take_numbers(const intake *self, const number_list *numbers) {
-    selection *asked = self->asked;
+/* Whether --init and --factors, where they are given, are whole numbers. */
+static bool rest_is_whole(const intake *self) {
     const side_array *factors = &self->factors;
     g_autoptr(number_list) init = numbers_of("--init", (char *[]){self->typed->init, NULL});
-    const bool whole_factors = factors->numbers
-                                   ? all_integers(factors->numbers)
-                                   : !factors->type || !ref_is_float_type(factors->type);
-    const bool whole = all_integers(numbers) && all_integers(init) && whole_factors &&
-                       !(asked->ops & SB_LOGSUMEXP);
+    return all_integers(init) &&
+           (factors->numbers ? all_integers(factors->numbers)
+                             : !factors->type || !ref_is_float_type(factors->type));
+}
+
+static void take_numbers(const intake *self, const number_list *numbers) {
+    selection *asked = self->asked;
+    const bool whole = all_integers(numbers) && rest_is_whole(self) && !(asked->ops & SB_LOGSUMEXP);
     if (!asked->types) {
         asked->types = type_for_numbers(whole, self->possible_types);
         asked->type_is_from_numbers = true;
@@ -205,7 +226,31 @@ static void take_numbers(const intake *self, const number_list *numbers) {
                numbers->source);
 }
 
-/* As NumPy's dtype argument does, --types may name a type that holds all of the file's values. */
+static bool holds_all_of(uint32_t type, uint32_t other) {
+    return type == other || sb_widens(other, type) ||
+           (ref_is_float_type(type) && sb_type_of(other)->bytes < sb_type_of(type)->bytes);
+}
+
+/* As NumPy promotes, but to no narrow type, since those have no recurrence. */
+static uint32_t type_for_both(uint32_t items, uint32_t factors) {
+    static const uint32_t smallest_first[] = {SB_U32, SB_I32, SB_U64, SB_I64, SB_F32};
+    for (size_t i = 0; i < G_N_ELEMENTS(smallest_first); i++)
+        if (holds_all_of(smallest_first[i], items) && holds_all_of(smallest_first[i], factors))
+            return smallest_first[i];
+    return SB_F64;
+}
+
+/* The file's own, unless the rest of the problem needs more. */
+static uint32_t type_for_file(const intake *self, const array_file *file) {
+    uint32_t type = file->type;
+    if (self->typed->factors)
+        type = type_for_both(file->is_bool ? SB_I8 : type,
+                             self->factors.type ? self->factors.type : type);
+    const bool whole = rest_is_whole(self) && self->asked->ops != SB_LOGSUMEXP;
+    return whole || ref_is_float_type(type) ? type : type_for_numbers(false, self->possible_types);
+}
+
+/* As NumPy's dtype argument does, --types may name another type than the file's. */
 static void take_type_of(const intake *self, array_file *file) {
     selection *asked = self->asked;
     const char *path = self->typed->input;
@@ -214,17 +259,22 @@ static void take_type_of(const intake *self, array_file *file) {
             "%s has items of two opaque bytes; if they are bfloat16, give --types bf16 or bf16:f32",
             path);
     if (!asked->types) {
-        asked->types = file->type;
-        const bool is_signed = file->is_bool || sb_type_of(file->type)->kind == SB_KIND_SIGNED;
-        if (!ref_is_float_type(file->type)) asked->numpy_type = is_signed ? SB_I64 : SB_U64;
+        asked->types = type_for_file(self, file);
+        const bool is_signed = file->is_bool || sb_type_of(asked->types)->kind == SB_KIND_SIGNED;
+        if (!ref_is_float_type(asked->types)) asked->numpy_type = is_signed ? SB_I64 : SB_U64;
         asked->type_is_from_file = true;
     }
-    if (asked->types == file->type) return;
-    if (!sb_widens(file->type, asked->types) && !(file->is_bool && asked->types == SB_I8))
-        refuse("%s holds %s, but --types says %s", path, name_of(&type_names, file->type),
-               join_names(&type_names, asked->types));
+    require_one_kind(asked, path);
+    if (file->is_complex && !(asked->types & (SB_F32 | SB_F64)))
+        refuse("%s holds complex numbers, whose parts --types can make only f32 or f64", path);
+
+    cast change = {path, file->type, asked->types, file->rounded};
     g_autoptr(GError) error = NULL;
-    if (!convert_items(&file->items, file->type, asked->types, &error)) refuse_with(error);
+    if (change.from != change.to && !cast_items(&change, &file->items, &error)) refuse_with(error);
+    if (change.rounded)
+        admit_rounding(asked, path);
+    else if (file->is_long_double && asked->type_is_from_file)
+        warn("%s holds long doubles. They are exact in f64, and are scanned in that", path);
 }
 
 static void take_shape_of(const intake *self, GArray *shape) {
@@ -254,7 +304,8 @@ static void take_binary(const intake *self, array_file file) {
     asked->is_complex = file.is_complex;
     if (file.is_complex &&
         (asked->ops & ~SB_SUM || typed->init || typed->total || typed->offsets || typed->keys))
-        refuse("%s holds complex numbers, which take only a plain sum, flat or along an axis",
+        refuse("%s holds complex numbers, which take only a plain sum, flat or along an axis; "
+               "save a.real and a.imag to scan them apart",
                typed->input);
     if (file.type) take_type_of(self, &file);
     require_one_kind(asked, "--input with raw binary");
@@ -286,7 +337,6 @@ void take_user_items(selection *asked, const flags *typed, uint32_t possible_typ
     if ((typed->format || typed->column) && !typed->input)
         refuse("%s says what --input holds, so it needs that",
                typed->format ? "--format" : "--column");
-    if (typed->factors && !asked->ops) asked->ops = SB_RECURRENCE;
     if (typed->factors && (asked->ops != SB_RECURRENCE || !(typed->values || typed->input)))
         refuse("--factors is for --ops recurrence, with the items in --input or --values");
 

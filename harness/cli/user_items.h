@@ -23,6 +23,7 @@ typedef struct side_array {
     number_list *numbers; /* if it is text */
     GBytes *items;        /* if it is .npy */
     uint32_t type;
+    bool rounded; /* as in array_file */
     GArray *shape;
     uint64_t count;
 } side_array;

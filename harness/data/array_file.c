@@ -88,21 +88,6 @@ bool open_array_file(const char *path, array_format format, array_file *file, GE
     return file->format != FORMAT_NPY || parse_npy(path, contents, size, file, error);
 }
 
-bool convert_items(shared_bytes *items, uint32_t from, uint32_t to, GError **error) {
-    g_autoptr(GBytes) file = map_shared(*items, error);
-    const uint64_t count = items->size / sb_type_of(from)->bytes;
-    shared_bytes converted;
-    char *place = file ? share_blank(count * sb_type_of(to)->bytes, &converted, error) : NULL;
-    if (!place) return false;
-    if (count)
-        ref_convert(from, (const char *)g_bytes_get_data(file, NULL) + items->offset, to, place,
-                    count);
-    finish_blank(place, converted);
-    close(items->fd);
-    *items = converted;
-    return true;
-}
-
 output_file *claim_array_file(const char *path, GError **error) {
     static const file_kind array = {"known as an unchanged result of scan",
                                     .recognises = has_receipt};

@@ -11,9 +11,10 @@ enum { MAGIC_BYTES = 6, LONGEST_HEADER = 1 << 16, HEADER_ALIGNMENT = 64, MOST_AX
 
 /* As "i4". NumPy has no bf16 of its own, and saves ml_dtypes' as two opaque bytes. */
 static char *code_of(uint32_t type, bool is_complex) {
-    const sb_type_info *info = sb_type_of(type);
-    if (is_complex) return g_strdup_printf("c%u", 2 * info->bytes);
-    return g_strdup_printf("%c%u", type == SB_BF16 ? 'V' : info->dtype[0], info->bytes);
+    const size_t bytes = scalar_bytes_of(type);
+    if (is_complex) return g_strdup_printf("c%zu", 2 * bytes);
+    if (type == LONG_DOUBLE) return g_strdup_printf("f%zu", bytes);
+    return g_strdup_printf("%c%zu", type == SB_BF16 ? 'V' : sb_type_of(type)->dtype[0], bytes);
 }
 
 bool is_npy(const char *contents, size_t size) {
@@ -47,10 +48,17 @@ static bool read_type(const char *path, const char *header, array_file *file, bo
     FOR_EACH_BIT(type, file->is_complex ? SB_F32 | SB_F64 : all_bits(&type_names)) {
         if (has_code(code, type, file->is_complex)) file->type = type;
     }
-    return file->type || refusal(error,
-                                 "%s has the unsupported dtype %s; valid: bool, and integers, "
-                                 "floats and complex numbers of up to 64 bits a part",
-                                 path, dtype);
+    /* The file does not say how its long doubles are laid out. NumPy too takes them as its own. */
+    file->is_long_double = !file->type && has_code(code, LONG_DOUBLE, file->is_complex);
+    if (file->is_long_double) file->type = LONG_DOUBLE;
+    return file->type ||
+           refusal(error,
+                   "%s has the unsupported dtype %s; valid: bool, integers, floats and complex "
+                   "numbers. Save %s",
+                   path, dtype,
+                   *code == '['          ? "one field, as a['name']"
+                   : strchr("mM", *code) ? "a.astype('int64')"
+                                         : "a.astype('float64')");
 }
 
 static GArray *read_shape(const char *path, const char *header, uint64_t *count, GError **error) {
@@ -77,7 +85,7 @@ static GArray *read_shape(const char *path, const char *header, uint64_t *count,
 }
 
 static void copy_item(const char *from, const array_file *file, bool swapped, char *to) {
-    const size_t scalar = sb_type_of(file->type)->bytes, bytes = scalar << file->is_complex;
+    const size_t scalar = scalar_bytes_of(file->type), bytes = scalar << file->is_complex;
     for (size_t i = 0; i < bytes; i++) to[i] = from[swapped ? i ^ (scalar - 1) : i];
     if (file->is_bool) *to = *to != 0;
 }
@@ -85,7 +93,7 @@ static void copy_item(const char *from, const array_file *file, bool swapped, ch
 /* Copies the items into C order and this machine's byte order. */
 static bool rearrange(const char *items, bool fortran, bool swapped, array_file *file,
                       GError **error) {
-    const size_t bytes = (size_t)sb_type_of(file->type)->bytes << file->is_complex;
+    const size_t bytes = scalar_bytes_of(file->type) << file->is_complex;
     const unsigned axes = file->shape->len;
     const uint64_t *lengths = &g_array_index(file->shape, uint64_t, 0);
     uint64_t place[MOST_AXES] = {0}, strides[MOST_AXES] = {0};
@@ -135,6 +143,14 @@ static char *read_header(const char *path, const char *contents, size_t size, ui
     return g_strndup(contents + start, length);
 }
 
+static bool narrow_long_doubles(const char *path, array_file *file, GError **error) {
+    cast narrowing = {path, LONG_DOUBLE, SB_F64, false};
+    const bool done = cast_items(&narrowing, &file->items, error);
+    file->type = SB_F64;
+    file->rounded = narrowing.rounded;
+    return done;
+}
+
 bool parse_npy(const char *path, const char *contents, size_t size, array_file *file,
                GError **error) {
     g_autofree char *header = read_header(path, contents, size, &file->items.offset, error);
@@ -146,7 +162,7 @@ bool parse_npy(const char *path, const char *contents, size_t size, array_file *
         shape ? header_field(path, header, "fortran_order", "(True|False)", error) : NULL;
     if (!order) return false;
 
-    file->items.size = count * sb_type_of(file->type)->bytes << file->is_complex;
+    file->items.size = count * scalar_bytes_of(file->type) << file->is_complex;
     const uint64_t held = size - file->items.offset;
     if (held != file->items.size)
         return refusal(
@@ -155,8 +171,10 @@ bool parse_npy(const char *path, const char *contents, size_t size, array_file *
             file->items.size, held);
     file->shape = g_steal_pointer(&shape);
     const bool fortran = g_str_equal(order, "True");
-    return !(fortran || swapped || file->is_bool) ||
-           rearrange(contents + file->items.offset, fortran, swapped, file, error);
+    if ((fortran || swapped || file->is_bool) &&
+        !rearrange(contents + file->items.offset, fortran, swapped, file, error))
+        return false;
+    return !file->is_long_double || narrow_long_doubles(path, file, error);
 }
 
 GString *npy_header(uint32_t type, bool is_complex, const GArray *shape) {

@@ -1,4 +1,4 @@
-/* Numbers in a flag or a text file. The text is cut up in place, as a file may hold millions. */
+/* Numbers as they are written, in a flag or in the cells of a text file. */
 #include <float.h>
 #include <math.h>
 
@@ -7,12 +7,18 @@
 
 static const char DIGITS[] = "0123456789", SPACES[] = " \t\r\n\v\f", ENDS[] = ", \t\r\n\v\f";
 
+number_list *number_list_new(const char *source) {
+    number_list *self = g_new(number_list, 1);
+    *self = (number_list){g_strdup(source), g_string_chunk_new(1 << 16), g_ptr_array_new(),
+                          g_array_new(FALSE, FALSE, sizeof(size_t))};
+    return self;
+}
+
 void number_list_free(number_list *self) {
     g_free(self->source);
-    g_free(self->text);
-    if (self->cells) g_string_chunk_free(self->cells);
+    g_string_chunk_free(self->cells);
     g_ptr_array_unref(self->numbers);
-    if (self->lines) g_array_unref(self->lines);
+    g_array_unref(self->lines);
     g_free(self);
 }
 
@@ -28,22 +34,15 @@ static void shorten(char *text, const char *longer, char replacement) {
     *text = '\0';
 }
 
-static number_list *new_list(const char *source, const char *given, size_t length, GError **error) {
+char *plain_text(const char *source, const char *given, size_t length, GError **error) {
     if (length && !g_utf8_validate_len(given, length, NULL))
-        return null_refusal(error, "%s is not UTF-8 text", source);
+        return null_refusal(error, "%s is not UTF-8 text; save it as that", source);
     char *text = g_strndup(length ? given : "", length);
     shorten(text, "\uFEFF", ' ');
     shorten(text, "\u2212", '-'); /* the minus sign of typeset text */
     shorten(text, "\r\n", '\n');
     g_strdelimit(text, "\r", '\n');
-    number_list *self = g_new(number_list, 1);
-    *self = (number_list){g_strdup(source), text, .numbers = g_ptr_array_new()};
-    return self;
-}
-
-static void drop_quotes_and_brackets(char *text) {
-    shorten(text, "\"\"", ','); /* an empty cell, which must not pass for a blank line */
-    g_strdelimit(text, "[]\"", ' ');
+    return text;
 }
 
 /* "--values", or "line 3 of n.txt". Line 0 is a flag's. The caller frees it. */
@@ -55,122 +54,39 @@ static bool follows_thousands_separator(const char *number) {
     return *number == '0' && strspn(number, DIGITS) == 3 && (!number[3] || number[3] == '.');
 }
 
-/* Adds the numbers of one row, which may end in a comma. */
-static bool add_row(number_list *self, char *row, size_t line, GError **error) {
-    for (int position = 1; *(row += strspn(row, SPACES)); position++) {
-        char *number = row, *end = row + strcspn(row, ENDS);
-        row = end + strspn(end, SPACES);
-        row += *row == ',';
-        *end = '\0';
-        if (*number && (position == 1 || !follows_thousands_separator(number))) {
-            g_ptr_array_add(self->numbers, number);
-            if (line) g_array_append_val(self->lines, line);
-            continue;
-        }
-        g_autofree char *place = place_of(self, line);
-        if (!*number)
-            return refusal(error, "%s has an empty entry at position %d", place, position);
-        return refusal(error,
-                       "'%s' in %s looks like part of a number such as 1,000; commas separate "
-                       "numbers, so write 1000",
-                       number, place);
-    }
-    return true;
+bool check_entry(const number_list *self, const char *entry, size_t line, unsigned index,
+                 bool may_be_cut, GError **error) {
+    if (*entry && !(index > 0 && may_be_cut && follows_thousands_separator(entry))) return true;
+    g_autofree char *place = place_of(self, line);
+    if (!*entry) return refusal(error, "%s has an empty entry at position %u", place, index + 1);
+    return refusal(error,
+                   "'%s' in %s looks like part of a number such as 1,000; commas separate "
+                   "numbers, so write 1000",
+                   entry, place);
 }
 
 number_list *numbers_in_flag(const char *flag, char *const *given, GError **error) {
-    g_autofree char *joined = g_strdelimit(g_strjoinv(",", (char **)given), "()", ' ');
-    number_list *self = new_list(flag, joined, strlen(joined), error);
-    if (self) drop_quotes_and_brackets(self->text);
-    if (self && !add_row(self, self->text, 0, error)) g_clear_pointer(&self, number_list_free);
-    return self;
-}
-
-/* What makes a line of a file ambiguous, or NULL. */
-static const char *doubt_about(const char *row, bool pairs) {
-    const char *tab = strchr(row, '\t');
-    if (tab && strchr(tab + 1, '\t') &&
-        g_regex_match_simple("\\S *\\t *\\t\\s*\\S", row, G_REGEX_RAW, 0))
-        return "has an empty entry between two tabs";
-    /* As 1,5 2,5. Pairs are written so on purpose. */
-    if (!pairs && strchr(row, ',') && strpbrk(row, " \t") &&
-        g_regex_match_simple("\\d,\\d", row, G_REGEX_RAW, 0) &&
-        g_regex_match_simple("[^,\\s]\\s++[^,\\s]", row, G_REGEX_RAW, 0))
-        return "has commas inside its entries; write numbers with a point for decimals and no "
-               "other marks";
-    return NULL;
+    g_autofree char *joined = g_strjoinv(",", (char **)given);
+    g_autofree char *text = plain_text(flag, joined, strlen(joined), error);
+    if (!text) return NULL;
+    shorten(text, "\"\"", ','); /* an empty entry */
+    g_strdelimit(text, "()[]\"", ' ');
+    g_autoptr(number_list) self = number_list_new(flag);
+    for (char *rest = text; *(rest += strspn(rest, SPACES));) {
+        char *entry = rest, *end = rest + strcspn(rest, ENDS);
+        rest = end + strspn(end, SPACES);
+        rest += *rest == ',';
+        *end = '\0';
+        if (!check_entry(self, entry, 0, self->numbers->len, true, error)) return NULL;
+        g_ptr_array_add(self->numbers, g_string_chunk_insert(self->cells, entry));
+    }
+    return g_steal_pointer(&self);
 }
 
 bool is_number(const char *text) {
     char *end = NULL;
     strtod(text, &end);
     return end != text && !*end;
-}
-
-/* A mistyped number is none, and nor is a word for a missing one: either would be lost unseen. */
-bool is_title(const char *text) {
-    return g_regex_match_simple(
-        "^[\\W_]*+(?!(inf|infinity|nan?|n/a|null|none|true|false)([\\s,;]|$))\\pL", text,
-        G_REGEX_CASELESS, 0);
-}
-
-static bool refuse_table(const number_list *self, size_t line, GError **error) {
-    return refusal(error,
-                   "line %zu of %s has several entries; choose a column of a table with --column "
-                   "(for keys, --key-column), or give one column or one row of numbers, with a "
-                   "point for decimals and no other marks",
-                   line, self->source);
-}
-
-static bool add_lines(number_list *self, bool pairs, GError **error) {
-    bool has_title = false, title_may_come = true;
-    size_t line = 1, rows = 0, first_columns = 0, wide_line = 0, uneven_line = 0;
-    for (char *rest = self->text; rest; line++) {
-        const unsigned before = self->numbers->len;
-        char *row = strsep(&rest, "\n");
-        /* A heading with an empty row under it may stand above the title. */
-        const bool empty = !row[strspn(row, ENDS)];
-        const bool comment = g_str_has_prefix(row, "# ");
-        if (rows == 0 && (empty ? has_title : comment || (title_may_come && is_title(row)))) {
-            title_may_come = empty || g_str_has_prefix(row, "sep=");
-            has_title = true;
-            continue;
-        }
-        /* Under a heading, these are the titles of a table. */
-        if (has_title && is_title(row) && strpbrk(row, ",\t"))
-            return refuse_table(self, line, error);
-        if (strchr(row, ';') && (has_title || rows || (rest && rest[strspn(rest, SPACES)])))
-            return refuse_table(self, line, error);
-        const char *doubt = doubt_about(row, pairs);
-        if (doubt) return refusal(error, "line %zu of %s %s", line, self->source, doubt);
-        if (!add_row(self, row, line, error)) return false;
-        const unsigned columns = self->numbers->len - before;
-        if (columns > 0 && rows++ == 0) first_columns = columns;
-        if (!uneven_line && columns > 0 && columns != first_columns) uneven_line = line;
-        if (!wide_line && columns > (pairs ? 2 : 1)) wide_line = line;
-    }
-    if (rows == 0) return refusal(error, "%s holds no numbers", self->source);
-    /* A table read row by row is seldom what is meant, and 1,5 may be one and a half. */
-    if ((rows > 1 || has_title) && wide_line) return refuse_table(self, wide_line, error);
-    /* A missing number would shift every later pair. */
-    return !uneven_line ||
-           refusal(error, "line %zu of %s does not have as many entries as the first", uneven_line,
-                   self->source);
-}
-
-number_list *text_of_file(const char *path, GBytes *contents, GError **error) {
-    number_list *self =
-        new_list(g_str_equal(path, "-") ? "standard input" : path, g_bytes_get_data(contents, NULL),
-                 g_bytes_get_size(contents), error);
-    if (self) self->lines = g_array_new(FALSE, FALSE, sizeof(size_t));
-    return self;
-}
-
-number_list *numbers_in_text(const char *path, GBytes *contents, bool pairs, GError **error) {
-    number_list *self = text_of_file(path, contents, error);
-    if (self) drop_quotes_and_brackets(self->text);
-    if (self && !add_lines(self, pairs, error)) g_clear_pointer(&self, number_list_free);
-    return self;
 }
 
 /* Long serial numbers, and hashes such as 7e81234, would all read as the same few values. */
@@ -235,7 +151,7 @@ static void explain(const number_list *self, unsigned index, reading fault, uint
                     GError **error) {
     const char *number = self->numbers->pdata[index], *type_name = name_of(&type_names, type);
     g_autofree char *place =
-        place_of(self, self->lines ? g_array_index(self->lines, size_t, index) : 0);
+        place_of(self, self->lines->len ? g_array_index(self->lines, size_t, index) : 0);
     if (fault == NOT_A_NUMBER)
         set_error(error, "'%.80s' in %s is not a number", number, place);
     else if (fault == NOT_WHOLE)

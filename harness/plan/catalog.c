@@ -265,6 +265,15 @@ static void share_bare_types(const GPtrArray *variants) {
     }
 }
 
+void offer_file_type(const catalog *listed, uint32_t type) {
+    /* It cannot widen narrow items itself, so they may be widened for it. */
+    const uint32_t wider = type & SB_NARROW_TYPES ? SB_I32 | SB_F32 : 0;
+    for (unsigned i = 0; i < listed->variants->len; i++) {
+        variant *each = listed->variants->pdata[i];
+        if (is_python(each->plugin)) each->types |= type | wider;
+    }
+}
+
 const catalog *find_variants(const selection *asked, GError **error) {
     found.variants = g_ptr_array_new_with_free_func(free_variant);
     if (!find_devices(asked, error)) return NULL;

@@ -26,6 +26,9 @@ typedef struct catalog {
 
 const catalog *find_variants(const selection *asked, GError **error);
 
+/* A Python function takes any type, and so gets that of a file, which may be read after it is. */
+void offer_file_type(const catalog *listed, uint32_t type);
+
 static inline device_kind device_of(const catalog *found, const variant *which) {
     return which->memory == SB_HOST ? DEVICE_CPU : found->cuda_device;
 }

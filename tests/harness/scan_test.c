@@ -37,15 +37,29 @@ static void bad_numbers_are_refused(void **state G_GNUC_UNUSED) {
 
 static const int32_t ITEMS[] = {1, 2, 3, 4, 5, 6};
 
-/* A version 1 file of ITEMS, as numpy.save lays it out, less `cut` bytes. */
-static const char *npy(const char *dtype, const char *fortran, const char *shape, size_t cut) {
-    g_autoptr(GString) file = g_string_new_len("\x93NUMPY\1\0\x76\0", 10);
+/* A version 1 file, as numpy.save lays it out. */
+static GString *npy_of(const char *dtype, const char *fortran, const char *shape, const void *items,
+                       size_t bytes) {
+    GString *file = g_string_new_len("\x93NUMPY\1\0\x76\0", 10);
     g_string_append_printf(
         file, "%-117s\n",
         format("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }", dtype, fortran, shape));
-    g_string_append_len(file, (const char *)ITEMS, sizeof ITEMS);
+    return g_string_append_len(file, items, (gssize)bytes);
+}
+
+/* One of ITEMS, less `cut` bytes. */
+static const char *npy(const char *dtype, const char *fortran, const char *shape, size_t cut) {
+    g_autoptr(GString) file = npy_of(dtype, fortran, shape, ITEMS, sizeof ITEMS);
     return scratch_file("it's \"a\".NPY", file->str, (gssize)(file->len - cut));
 }
+
+static const char *two_items(const char *name, char kind, const void *items, size_t item_bytes) {
+    g_autoptr(GString) file =
+        npy_of(format("<%c%zu", kind, item_bytes), "False", "2,", items, 2 * item_bytes);
+    return scratch_file(name, file->str, (gssize)file->len);
+}
+
+#define TWO(name, kind, type, a, b) two_items(name, kind, (const type[]){a, b}, sizeof(type))
 
 static void files_are_read_and_written(void **state G_GNUC_UNUSED) {
     assert_prints(scan("--input", npy("<i4", "False", "2, 3", 0)), "1 3 6 10 15 21\n");
@@ -87,6 +101,49 @@ static void every_numeric_npy_is_read(void **state G_GNUC_UNUSED) {
     /* The items are the smallest floats, whose sums have the bits of the integers' sums. */
     assert_memory_equal(read_text(scratch_path("complex.npy")) + 128,
                         ((int32_t[]){1, 2, 4, 6, 9, 12}), sizeof ITEMS);
+}
+
+static void long_doubles_never_round_unasked(void **state G_GNUC_UNUSED) {
+    const outcome exact = scan("--input", TWO("exact.npy", 'f', long double, 0.5L, 2));
+    assert_prints(exact, "0.5 2.5\n");
+    assert_contains(exact.err, "long doubles");
+    static const long double parts[] = {1, 2, 3, 4};
+    assert_prints(scan("--input", two_items("parts.npy", 'c', parts, 2 * sizeof *parts)),
+                  "1 2 4 6\n");
+
+    const char *fine = TWO("fine.npy", 'f', long double, 1 + 0x1p-60L, 1);
+    assert_refused(scan("--input", fine), "give --types f64");
+    assert_refused(scan("--values", "1,2", "--factors", fine), "give --types f64");
+    assert_refused(scan("--values", "1,2", "--keys", fine), "long doubles");
+    assert_prints(scan("--input", fine, "--types", "f64"), "1 2\n");
+    const outcome checked = run(SCANBENCH, "check", "--variants", "cpu-serial", "--input", fine);
+    assert_status(checked, 0);
+    assert_contains(checked.err, "rounded to f64");
+    assert_refused(scan("--input", TWO("huge.npy", 'f', long double, 1, 1e400L), "--types", "f64"),
+                   "number 2 of");
+}
+
+static void a_file_takes_the_type_that_the_problem_needs(void **state G_GNUC_UNUSED) {
+    const char *whole = TWO("whole.npy", 'i', int16_t, 300, -900);
+    const char *halves = TWO("halves.npy", 'f', float, 0.5F, 0.5F);
+    assert_prints(scan("--input", whole, "--ops", "logsumexp"), "300 300\n");
+    assert_prints(scan("--input", whole, "--init", "0.5"), "300.5 -599.5\n");
+    assert_prints(scan("--input", whole, "--factors", halves), "300 -750\n");
+    assert_prints(scan("--input", halves, "--factors", whole), "0.5 -449.5\n");
+    assert_prints(scan("--input", whole, "--factors", "1,100000"), "300 29999100\n");
+    assert_prints(scan("--input", whole, "--types", "f32"), "300 -600\n");
+    assert_refused(scan("--input", whole, "--types", "u16"), "is -900, which u16 cannot hold");
+    assert_refused(scan("--input", halves, "--types", "i32"), "is 0.5, which i32 cannot hold");
+    assert_refused(scan("--input", TWO("odd.npy", 'i', int64_t, INT64_MAX, 0), "--init", "0.5"),
+                   "give --types f64");
+    assert_refused(scan("--input", npy("<c8", "False", "3,", 0), "--types", "f16"), "complex");
+}
+
+static void no_run_of_factors_overflows_by_default(void **state G_GNUC_UNUSED) {
+    assert_prints(run(SCANBENCH, "scan", "--ops", "product", "--values", "0,1,1e200,1e200"),
+                  "0 0 0 0\n");
+    assert_prints(run(SCANBENCH, "scan", "--factors", "1,1,1e200,1e200", "--values", "0,0,0,1"),
+                  "0 0 0 1\n");
 }
 
 static void integers_widen_as_in_numpy(void **state G_GNUC_UNUSED) {
@@ -224,7 +281,6 @@ static void files_are_never_misread(void **state G_GNUC_UNUSED) {
     assert_refused(scan("--input", npy("<i4", "False", "4294967296, 4294967296", 0)),
                    "more than 2^40");
     assert_refused(scan("--input", npy("<i4", "Maybe", "6,", 0)), "damaged");
-    assert_refused(scan("--input", npy("<i4", "False", "6,", 0), "--types", "f32"), "holds i32");
     for (size_t cut = 1; cut <= 128 + sizeof ITEMS; cut += 7)
         assert_refused(scan("--input", npy("<i4", "False", "6,", cut)), "truncated");
     assert_refused(scan("--input", scratch_file("odd.bin", "12345", -1), "--types", "i32"),
@@ -255,11 +311,17 @@ static void the_name_or_the_flag_gives_the_format(void **state G_GNUC_UNUSED) {
 }
 
 static void text_is_read_as_people_save_it(void **state G_GNUC_UNUSED) {
-    static const char *const same[] = {"1\n-2\n3",        "\uFEFF1\r\n\u22122\r\n3\r\n\r\n",
-                                       "1\r-2\r3\r",      "1, -2, 3\n",
-                                       "1\t-2\t3",        "\"1\",\n \"-2\",\n\n+3,\n",
-                                       "[1 -2 3]",        "Net sales, 2020\n1\n-2\n3\n",
-                                       "\n# n\n1\n-2\n3", "sep=,\nReport\n\"\"\nn\n1\n-2\n3"};
+    static const char *const same[] = {"1\n-2\n3",
+                                       "\uFEFF1\r\n\u22122\r\n3\r\n\r\n",
+                                       "1\r-2\r3\r",
+                                       "1, -2, 3\n",
+                                       "1\t-2\t3",
+                                       "\"1\",\n \"-2\",\n\n+3,\n",
+                                       "[1 -2 3]",
+                                       "1;-2;3",
+                                       "Net sales, 2020\n1\n-2\n3\n",
+                                       "\n# n\n1\n-2\n3",
+                                       "sep=,\nReport\n\"\"\nn\n1\n-2\n3"};
     for (size_t i = 0; i < G_N_ELEMENTS(same); i++)
         assert_prints(scan("--input", scratch_file("n.CSV", same[i], -1)), "1 -1 2\n");
     static const char *const refused[][2] = {{"1\r\n\r\nx\r\n", "'x' in line 3 of"},
@@ -267,11 +329,11 @@ static void text_is_read_as_people_save_it(void **state G_GNUC_UNUSED) {
                                              {"n\nx\n2\n", "'x' in line 2"},
                                              {"1O\n2\n", "'1O' in line 1"},
                                              {"N/A\n2\n", "'N/A' in line 1"},
-                                             {"1;2\n", "not a number"},
                                              {"1\n\"\"\n2\n", "empty entry"},
                                              {"1\t\t2\n", "empty entry"},
-                                             {"1,5\t2,5\n", "commas inside"},
-                                             {"1,234 5,678", "commas inside"},
+                                             {"1,5\t2,5\n", "'1,5' in line 1"},
+                                             {"1,234 5,678", "'234 5' in line 1"},
+                                             {"1 000\n", "write 1000"},
                                              {"\n", "holds no numbers"},
                                              {"1\n,\n2\n", "empty entry"},
                                              {"\xFF\xFE"
@@ -286,6 +348,30 @@ static void text_is_read_as_people_save_it(void **state G_GNUC_UNUSED) {
     assert_refused(
         scan("--ops", "affine", "--input", scratch_file("gaps.csv", "2,3\n5,\n7,\n", -1)),
         "line 2 of");
+}
+
+static void titles_are_the_same_with_and_without_a_column(void **state G_GNUC_UNUSED) {
+    static const char *const titles[] = {"",
+                                         "net sales\n",
+                                         "# made by me\n# n\n",
+                                         "sep=;\nn\n",
+                                         "Our report, 2020\n\nn\n",
+                                         "Report\n\"\"\nn\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++) {
+        const char *file = scratch_file("n.txt", format("%s1\n2\n3\n", titles[i]), -1);
+        assert_prints(scan("--input", file), "1 3 6\n");
+        assert_prints(scan("--input", file, "--column", "1"), "1 3 6\n");
+    }
+    static const char *const refused[][2] = {{"n\nx\n2\n3\n", "'x' in line 2"},
+                                             {"n\n\"\"\n2\n3\n", "line 2 of"},
+                                             {"\"\"\n2\n3\n", "line 1 of"},
+                                             {"n\nabout 2\n3\n", "line 2 of"},
+                                             {"#DIV/0!\n2\n3\n", "in line 1"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
+        const char *file = scratch_file("n.txt", refused[i][0], -1);
+        assert_refused(scan("--input", file), refused[i][1]);
+        assert_refused(scan("--input", file, "--column", "1"), refused[i][1]);
+    }
 }
 
 static void a_wrong_result_is_not_delivered(void **state G_GNUC_UNUSED) {
@@ -345,6 +431,9 @@ int main(void) {
         cmocka_unit_test(bad_numbers_are_refused),
         cmocka_unit_test(files_are_read_and_written),
         cmocka_unit_test(every_numeric_npy_is_read),
+        cmocka_unit_test(long_doubles_never_round_unasked),
+        cmocka_unit_test(a_file_takes_the_type_that_the_problem_needs),
+        cmocka_unit_test(no_run_of_factors_overflows_by_default),
         cmocka_unit_test(integers_widen_as_in_numpy),
         cmocka_unit_test(typed_numbers_never_wrap_unasked),
         cmocka_unit_test(tables_are_read_as_numpy_and_pandas_save_them),
@@ -353,6 +442,7 @@ int main(void) {
         cmocka_unit_test(files_are_never_misread),
         cmocka_unit_test(the_name_or_the_flag_gives_the_format),
         cmocka_unit_test(text_is_read_as_people_save_it),
+        cmocka_unit_test(titles_are_the_same_with_and_without_a_column),
         cmocka_unit_test(a_dropped_carry_cannot_hide_in_the_bound),
         cmocka_unit_test(a_wrong_result_is_not_delivered),
     };

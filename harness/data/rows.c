@@ -1,0 +1,76 @@
+#include "data/rows.h"
+
+#include <csv.h>
+
+/* A tab or a semicolon wins, since such files may have commas inside their numbers and titles. A
+ * file of one column counts as parted by tabs, so that its titles and words stay whole. */
+char separator_of(const char *text, const char *title) {
+    g_autoptr(GRegex) quoted = g_regex_new("\"[^\"]*\"", G_REGEX_RAW, 0, NULL);
+    g_autofree char *start = g_strndup(text, 1 << 16);
+    g_autofree char *bare = g_regex_replace_literal(quoted, start, -1, 0, "q", 0, NULL);
+    g_auto(GStrv) lines = g_strsplit(g_strstrip(bare), "\n", -1);
+    /* The first line may be a heading, and the last may be cut short. */
+    const unsigned count = g_strv_length(lines);
+    char *line = count > 2 ? lines[count - 2] : bare;
+    for (unsigned i = count > 2 ? count - 2 : 0; i > 0 && !line[strspn(line, " \t")]; i--)
+        line = lines[i - 1];
+    for (const char *each = "\t;,|"; *each; each++)
+        if (strchr(line, *each)) return *each;
+    /* A title that fills its line stands over the only column, whose cells may hold spaces. */
+    const bool alone = title && lines[0] && g_ascii_strcasecmp(g_strstrip(lines[0]), title) == 0;
+    return !alone && !strchr(bare, '\t') && strchr(g_strstrip(line), ' ') ? ' ' : '\t';
+}
+
+typedef struct cutter {
+    GStringChunk *cells;
+    GPtrArray *row;
+    size_t line;
+    row_taker *take;
+    void *context;
+    GError **error;
+    bool refused;
+} cutter;
+
+static void end_cell(void *cell, size_t length, void *context) {
+    cutter *self = context;
+    g_ptr_array_add(self->row,
+                    g_string_chunk_insert_len(self->cells, cell ? cell : "", (gssize)length));
+}
+
+static void end_row(int ending G_GNUC_UNUSED, void *context) {
+    cutter *self = context;
+    self->refused = self->refused || !self->take(self->context, self->row, self->line, self->error);
+    g_ptr_array_set_size(self->row, 0);
+    g_string_chunk_clear(self->cells);
+}
+
+/* Columns that are lined up with spaces have runs of them. */
+static char *squeeze_spaces(char *line) {
+    char *to = g_strstrip(line);
+    for (const char *from = line; *from; from++)
+        if (*from != ' ' || from[1] != ' ') *to++ = *from;
+    *to = '\0';
+    return line;
+}
+
+/* A line at a time, so that each row knows where it ended. */
+bool read_rows(const char *source, char *text, char separator, row_taker *take, void *context,
+               GError **error) {
+    g_autoptr(GStringChunk) cells = g_string_chunk_new(1 << 10);
+    g_autoptr(GPtrArray) row = g_ptr_array_new();
+    cutter self = {cells, row, .take = take, .context = context, .error = error};
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, separator);
+    for (char *rest = text; rest && !self.refused;) {
+        char *line = strsep(&rest, "\n");
+        self.line++;
+        if (separator == ' ') line = squeeze_spaces(line);
+        csv_parse(&parser, line, strlen(line), end_cell, end_row, &self);
+        csv_parse(&parser, "\n", 1, end_cell, end_row, &self);
+    }
+    /* Only a quotation mark that is never closed leaves a row unfinished. */
+    const bool unclosed = csv_fini(&parser, end_cell, NULL, &self) == 0 && row->len;
+    csv_free(&parser);
+    return !self.refused && (!unclosed || refusal(error, "%s ends inside quotation marks", source));
+}
