@@ -114,7 +114,7 @@ void take_problem(selection *asked, const flags *typed, uint32_t possible_types)
 
 void finish_problem(selection *asked, const flags *typed, const catalog *found) {
     const bool type_is_open = asked->type_is_from_file || asked->type_is_from_numbers;
-    if (asked->type_is_from_file) offer_file_type(found, asked->types);
+    offer_file_type(found, asked);
     if (type_is_open) choose_result_type(asked, found);
     if (typed->init) take_init(asked, typed);
     if (type_is_open) refuse_wrapping(asked, found, typed->input ? typed->input : "--values");

@@ -106,6 +106,9 @@ int scan_command(int argc, char **argv) {
     if (!asked->modes) asked->modes = SB_INCLUSIVE;
     g_autoptr(GArray) plan = plan_cases(asked, found);
     const planned_case *only = &g_array_index(plan, planned_case, 0);
+    if (asked->is_complex && !(which->features & SB_ROWS))
+        refuse("%s lacks the feature rows, which complex numbers need; choose another variant",
+               which->name);
     if (only->skip) refuse("%s: %s; see `scanbench list`", which->name, only->skip);
 
     job task = only->job;

@@ -302,8 +302,9 @@ static void take_binary(const intake *self, array_file file) {
     g_autoptr(GArray) shape = file.shape;
     if (typed->column) refuse("--column is for a table in text, and %s is binary", typed->input);
     asked->is_complex = file.is_complex;
-    if (file.is_complex &&
-        (asked->ops & ~SB_SUM || typed->init || typed->total || typed->offsets || typed->keys))
+    const bool goes_beyond = asked->ops & ~SB_SUM || asked->features & KIND_FEATURES & ~SB_ROWS ||
+                             typed->init || typed->total || typed->offsets || typed->keys;
+    if (file.is_complex && goes_beyond)
         refuse("%s holds complex numbers, which take only a plain sum, flat or along an axis; "
                "save a.real and a.imag to scan them apart",
                typed->input);

@@ -265,7 +265,9 @@ static void share_bare_types(const GPtrArray *variants) {
     }
 }
 
-void offer_file_type(const catalog *listed, uint32_t type) {
+void offer_file_type(const catalog *listed, const selection *asked) {
+    if (asked->base.kind != TASK_SCAN || !asked->type_is_from_file) return;
+    const uint32_t type = asked->types;
     /* It cannot widen narrow items itself, so they may be widened for it. */
     const uint32_t wider = type & SB_NARROW_TYPES ? SB_I32 | SB_F32 : 0;
     for (unsigned i = 0; i < listed->variants->len; i++) {

@@ -26,8 +26,8 @@ typedef struct catalog {
 
 const catalog *find_variants(const selection *asked, GError **error);
 
-/* A Python function takes any type, and so gets that of a file, which may be read after it is. */
-void offer_file_type(const catalog *listed, uint32_t type);
+/* A Python function takes any type, and so gets that of a file, which `scan` reads after it. */
+void offer_file_type(const catalog *listed, const selection *asked);
 
 static inline device_kind device_of(const catalog *found, const variant *which) {
     return which->memory == SB_HOST ? DEVICE_CPU : found->cuda_device;

@@ -237,6 +237,8 @@ def cumsum(
                 return result
             except ValueError:
                 pass  # `out` has strides, is read-only, or overlaps the items.
+    if isinstance(out, np.ndarray) and not out.flags.writeable:
+        raise ValueError("output array is read-only")  # Some releases of NumPy would write to it.
     if out is not None and not _fits(out, items.shape):
         return _numpys_cumsum(a, axis, dtype, out)
     return _scan(items, index, summed, out, _Form())

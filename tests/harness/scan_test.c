@@ -103,6 +103,9 @@ static void every_numeric_npy_is_read(void **state G_GNUC_UNUSED) {
                         ((int32_t[]){1, 2, 4, 6, 9, 12}), sizeof ITEMS);
 }
 
+#define scan_in_u32(...)                                                                           \
+    run(SCANBENCH, "scan", "--plugin", PLUGIN("form_faults"), "--variants", __VA_ARGS__)
+
 static void long_doubles_never_round_unasked(void **state G_GNUC_UNUSED) {
     const outcome exact = scan("--input", TWO("exact.npy", 'f', long double, 0.5L, 2));
     assert_prints(exact, "0.5 2.5\n");
@@ -137,6 +140,9 @@ static void a_file_takes_the_type_that_the_problem_needs(void **state G_GNUC_UNU
     assert_refused(scan("--input", TWO("odd.npy", 'i', int64_t, INT64_MAX, 0), "--init", "0.5"),
                    "give --types f64");
     assert_refused(scan("--input", npy("<c8", "False", "3,", 0), "--types", "f16"), "complex");
+    assert_refused(scan("--input", npy("<c8", "False", "3,", 0), "--features", "total"), "complex");
+    assert_refused(scan_in_u32("never-reverses", "--input", npy("<c8", "False", "3,", 0)),
+                   "complex");
 }
 
 static void no_run_of_factors_overflows_by_default(void **state G_GNUC_UNUSED) {
@@ -172,9 +178,6 @@ static void integers_widen_as_in_numpy(void **state G_GNUC_UNUSED) {
         run(SCANBENCH, "check", "--plugin", plugin, "--variants", "right", "--input", "large.npy"),
         0);
 }
-
-#define scan_in_u32(...)                                                                           \
-    run(SCANBENCH, "scan", "--plugin", PLUGIN("form_faults"), "--variants", __VA_ARGS__)
 
 static void typed_numbers_never_wrap_unasked(void **state G_GNUC_UNUSED) {
     assert_prints(scan_in_u32("never-reverses", "--values", "4294967294,1"),

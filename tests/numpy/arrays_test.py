@@ -148,12 +148,12 @@ class Cumsum(Case):
             {"dtype": "no such"},
             {"out": np.zeros(5)},
             {"out": [0] * 6},
-            {"out": np.broadcast_to(0, 6)},
         ]
         for arguments in wrong:
             with self.assertRaises((TypeError, ValueError)) as theirs:
                 np.cumsum(a, **arguments)
             self.assertRaises(type(theirs.exception), cumsum, a, **arguments)
+        self.assertRaisesRegex(ValueError, "read-only", cumsum, a, out=np.broadcast_to(0, 6))
 
     def test_threads_and_children(self) -> None:
         a = self.integers("i4", (300_000,))
