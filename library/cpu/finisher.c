@@ -48,7 +48,7 @@ static void finish_in_cache(const request *r, finisher *f, size_t count) {
 }
 
 void finish_items(const request *r, finisher *f, size_t count) {
-    if (f->stream && f->done == 0) {
+    if (f->stream && f->done == 0 && !r->kernels->tile_items) {
         const uintptr_t address = (uintptr_t)sink_at(r, f->position, false).items;
         const size_t to_edge = (r->out.reverse ? address : -address) % LINE_BYTES;
         finish_in_cache(r, f, min_size(to_edge / r->out_bytes, f->count));

@@ -81,12 +81,15 @@ static ranking ranking_of(uint32_t op, const sb_type_info *type) {
 static const sb_type_info *choose_kernels(request *r) {
     const sb_type_info *type = sb_type_of(sb_out_type(r->call));
     const family kind = family_of(r->call->op, type->kind == SB_KIND_FLOAT);
+    const bool sums_halves = kind == FLOAT_SUM && type->bytes == 2 && !r->has_heads;
     if (r->has_heads || !r->table->kernels[kind][__builtin_ctz(type->bytes)])
         type = sb_type_of(type->accumulator);
     const int size = __builtin_ctz(type->bytes);
-    r->kernels = r->table->kernels[kind][size];
+    r->kernels =
+        sums_halves && r->table->half_sums ? r->table->half_sums : r->table->kernels[kind][size];
     r->scalar_bytes = type->bytes;
-    r->batch_items = BATCH * r->table->vector_bytes >> size;
+    r->batch_items =
+        r->kernels->tile_items ? r->kernels->tile_items : BATCH * r->table->vector_bytes >> size;
     return type;
 }
 
@@ -125,6 +128,16 @@ static void read_init(request *r) {
     if (r->out.conversion != AS_IS || has_ranks(r)) convert_init(r);
 }
 
+/* In place, the lines are in the cache already. And a pair that is aligned only to its scalars
+ * never begins on a line's edge. */
+static bool can_stream(const request *r) {
+    const sb_call *call = r->call;
+    const uintptr_t start =
+        (uintptr_t)call->out + (r->out.reverse ? call->count * r->out_bytes : 0);
+    return call->in != call->out &&
+           start % (r->kernels->tile_items ? TILE_ALIGNMENT : r->out_bytes) == 0;
+}
+
 void make_request(const sb_cpu_pool *pool, const sb_call *call, request *r) {
     const uint32_t op = call->op;
     r->call = call;
@@ -146,8 +159,6 @@ void make_request(const sb_cpu_pool *pool, const sb_call *call, request *r) {
                 r->columns == 1;
 
     r->uncached = call->count * r->out_bytes >= pool->tuning.uncached_bytes;
-    /* In place, the lines are in the cache already. And a pair that is aligned only to its scalars
-     * never begins on a line's edge. */
-    r->stream = r->uncached && call->in != call->out && (uintptr_t)call->out % r->out_bytes == 0;
+    r->stream = r->uncached && can_stream(r);
     read_init(r);
 }

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <float.h>
 #include <math.h>
+#include <scanbench/half.h>
 #include <stdalign.h>
 
 #ifndef TRIALS
@@ -104,6 +105,41 @@ static void float_sums_never_step_down(void **state) {
         done++;
     }
     g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+/* AVX2 has loops of its own for these, and three ways to store their results. */
+static void sums_of_halves_match_the_plain_loop(void **state) {
+    const path *p = *state;
+    sb_cpu_pool *pool = pool_or_skip(p);
+    GRand *random = g_rand_new_with_seed(SEED + p->path);
+    for (int i = 0; i < p->trials / 16; i++) {
+        pool->tuning = random_tuning(random);
+        const uint32_t features = SB_TOTAL | SB_INIT | SB_REVERSE | SB_UNALIGNED | SB_IN_PLACE;
+        sb_call call = plain_call(i % 2 ? SB_F16 : SB_BF16, g_rand_int(random) & features,
+                                  g_rand_int_range(random, 0, 600) << (i % 3 ? 3 : 0));
+        if (g_rand_boolean(random)) call.mode = SB_EXCLUSIVE;
+        trial_run(trial_new(random, call), pool);
+    }
+    g_rand_free(random);
+    sb_cpu_destroy(pool);
+}
+
+/* Counting passes every kind of tie, and the largest f16. */
+static void sums_of_halves_round_to_nearest_even(void **state) {
+    enum { COUNT = 70000 };
+    static uint16_t items[COUNT];
+    sb_cpu_pool *pool = pool_or_skip(*state);
+    for (int kind = 0; kind < 4; kind++) {
+        uint16_t (*const narrow)(float) = kind & 1 ? sb_f16_from_float : sb_bf16_from_float;
+        const float step = kind & 2 ? -1 : 1;
+        for (size_t i = 0; i < COUNT; i++) items[i] = narrow(step);
+        sb_call call = plain_call(kind & 1 ? SB_F16 : SB_BF16, 0, COUNT);
+        call.in = call.out = items;
+        assert_int_equal(sb_cpu_scan(pool, &call), 0);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_int_equal(items[i], narrow(step * (float)(i + 1)));
+    }
     sb_cpu_destroy(pool);
 }
 
@@ -376,6 +412,8 @@ int main(void) {
         cmocka_unit_test(the_check_of_steps_can_fail),
         ON_EACH_PATH(matches_the_plain_loop),
         ON_EACH_PATH(float_sums_never_step_down),
+        ON_EACH_PATH(sums_of_halves_match_the_plain_loop),
+        ON_EACH_PATH(sums_of_halves_round_to_nearest_even),
         ON_EACH_PATH(logsumexp_of_two_is_accurate),
         cmocka_unit_test(default_tuning_is_right_at_its_thresholds),
         cmocka_unit_test(others_go_on_past_a_stalled_thread),

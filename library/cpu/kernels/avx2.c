@@ -124,4 +124,5 @@ INLINE void store_streaming(char *to, vec x) {
     _mm256_stream_si256((__m256i *)to, (__m256i)x);
 }
 
+#define HAS_HALF_SUMS
 #include "template.h"

@@ -16,6 +16,9 @@
 /* A cache line is also the widest vector. */
 enum { LINE_BYTES = 64, BATCH = 4, LARGEST_BATCH_BYTES = BATCH * LINE_BYTES };
 
+/* Tiles cannot be moved to a line's edge, so they are streamed in pieces of so many bytes. */
+enum { TILE_ALIGNMENT = 16 };
+
 /* An array of accumulators. An affine map x -> factor * x + term has a place in both. */
 typedef struct values {
     char *terms, *factors;
@@ -59,7 +62,7 @@ typedef struct source {
 
 typedef struct sink {
     char *items;
-    bool stream; /* past the cache, which needs `items` on a line's edge */
+    bool stream; /* past the cache, which needs `items` on a line's edge but for tiles */
     encoding encoding;
 } sink;
 
@@ -103,6 +106,9 @@ typedef struct finish_task {
 /* Accumulators of 1 and 2 bytes take no heads. */
 typedef struct kernels {
     const uint64_t *identity; /* the term and the factor, each repeated to fill 8 bytes */
+    /* Unless 0, a batch is a tile of so many items, whose accumulators lie in an order of their
+     * own. So `finish` takes the very batches that `scan` left, and a prefix for all or none. */
+    size_t tile_items;
     void (*read)(const source *from, values to, size_t bytes);
     void (*scan)(const scan_task *);
     void (*finish)(const finish_task *);
@@ -129,6 +135,7 @@ typedef enum family {
 typedef struct kernel_table {
     size_t vector_bytes;
     const kernels *kernels[FAMILIES][4]; /* for 1, 2, 4 and 8 bytes, or NULL */
+    const kernels *half_sums;            /* for whole arrays of f16 or bf16, in and out, or NULL */
     void (*prepare)(void);               /* to be called once before any of them, or NULL */
     /* Bit i says whether key i differs from key i + 1, so it reads one key more than it has bits.
      */

@@ -106,6 +106,13 @@ DEFINE_KERNELS(least_i16, LEAST_RANK, 2, INT16_MAX, 0)
 #define NARROW(name) NULL
 #endif
 
+#ifdef HAS_HALF_SUMS
+#include "avx2_half_sums.h"
+#define HALF_SUMS &half_sums
+#else
+#define HALF_SUMS NULL
+#endif
+
 const kernel_table KERNEL_TABLE = {
     .vector_bytes = VECTOR_BYTES,
     .kernels = {[INTEGER_SUM] = {NARROW(sum_u8), NARROW(sum_u16), &sum_u32, &sum_u64},
@@ -116,5 +123,6 @@ const kernel_table KERNEL_TABLE = {
                 [FLOAT_AFFINE] = {NULL, NULL, &affine_f32, &affine_f64},
                 [LEAST_RANK] = {NARROW(least_i8), NARROW(least_i16), &least_i32, &least_i64},
                 [LOGSUMEXP] = {NULL, NULL, &logsumexp_f32, &logsumexp_f64}},
+    .half_sums = HALF_SUMS,
     .prepare = PREPARE_MASKS,
     .key_changes = key_changes};

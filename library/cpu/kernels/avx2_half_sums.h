@@ -1,0 +1,249 @@
+/* Sums of whole arrays of f16 or bf16 on AVX2. A part of template.h.
+ *
+ * These move half the bytes of an f32 sum, so the network's shuffles would set their pace. Here a
+ * batch is a tile of 8 runs of 16 items. It is transposed while the items are still narrow, so that
+ * each lane holds a run and each vector a row: one item of every run. Adding the rows one after
+ * another then scans all the runs, with no shuffle at all. The accumulators stay in rows until the
+ * second stage has made them narrow again.
+ *
+ * What stands before a run is, to the bit, the last result of the run before. So as in network.h,
+ * sums of non-negative items never step down. That makes a second chain of additions, across the
+ * runs. It goes on a tile behind the first, so that neither leaves the processor waiting. */
+
+enum {
+    TILE_RUNS = WORDS,
+    TILE_ROWS = VECTOR_BYTES / 2,
+    TILE_BYTES = TILE_ROWS * VECTOR_BYTES,
+    NARROW_TILE_BYTES = TILE_BYTES / 2
+};
+
+/* Both are constants. A reverse scan needs no mirroring: it takes runs and rows from the end. */
+typedef struct tile_form {
+    conversion type;
+    bool reverse;
+} tile_form;
+
+INLINE size_t in_scan_order(tile_form f, size_t index, size_t count) {
+    return f.reverse ? count - 1 - index : index;
+}
+
+#define UNPACK(half, bits, x, y) ((vec)_mm256_unpack##half##_epi##bits((__m256i)(x), (__m256i)(y)))
+
+/* Within each group, word j of vector i becomes word i of vector j. */
+INLINE void transpose_words(vec x[4]) {
+    const vec a = UNPACK(lo, 32, x[0], x[1]), b = UNPACK(hi, 32, x[0], x[1]);
+    const vec c = UNPACK(lo, 32, x[2], x[3]), d = UNPACK(hi, 32, x[2], x[3]);
+    x[0] = UNPACK(lo, 64, a, c);
+    x[1] = UNPACK(hi, 64, a, c);
+    x[2] = UNPACK(lo, 64, b, d);
+    x[3] = UNPACK(hi, 64, b, d);
+}
+
+/* The same for items of 2 bytes. */
+INLINE void transpose_halves(const vec from[8], vec to[8]) {
+    UNROLLED_FOR (size_t i = 0; i < 4; i++) {
+        to[i] = UNPACK(lo, 16, from[2 * i], from[2 * i + 1]);
+        to[4 + i] = UNPACK(hi, 16, from[2 * i], from[2 * i + 1]);
+    }
+    transpose_words(to);
+    transpose_words(to + 4);
+}
+
+INLINE __m128i group_of(vec x, size_t group) {
+    return group ? _mm256_extracti128_si256((__m256i)x, 1) : _mm256_castsi256_si128((__m256i)x);
+}
+
+/* The 8 items of a group, of two runs that lie 4 apart. */
+INLINE vec load_two_runs(tile_form f, const char *items, size_t run, size_t group) {
+    const __m128i_u *groups = (const __m128i_u *)items + group;
+    return (vec)_mm256_loadu2_m128i(groups + 2 * in_scan_order(f, run + 4, TILE_RUNS),
+                                    groups + 2 * in_scan_order(f, run, TILE_RUNS));
+}
+
+/* The rows must be asked for in turn, as `narrow` keeps those that were transposed with this one.
+ * A word of bf16 items holds two rows, so for them it is enough to transpose words. */
+INLINE f32s read_row(tile_form f, const char *items, size_t row, vec narrow[TILE_RUNS]) {
+    const size_t place = in_scan_order(f, row, TILE_ROWS), group = place / 8, item = place % 8;
+    if (f.type == AS_F16) {
+        if (row == 0) {
+            vec runs[TILE_RUNS];
+            UNROLLED_FOR (size_t run = 0; run < TILE_RUNS; run++)
+                runs[run] = load(items + in_scan_order(f, run, TILE_RUNS) * VECTOR_BYTES);
+            transpose_halves(runs, narrow);
+        }
+        return (f32s)_mm256_cvtph_ps(group_of(narrow[item], group));
+    }
+    if (row % 8 == 0) {
+        UNROLLED_FOR (size_t run = 0; run < 4; run++)
+            narrow[run] = load_two_runs(f, items, run, group);
+        transpose_words(narrow);
+    }
+    return (f32s)(item % 2 ? narrow[item / 2] & 0xffff0000 : narrow[item / 2] << 16);
+}
+
+/* Each run of a tile, scanned on its own. Row 0 is the identity, so an exclusive scan's rows are
+ * the first 16, and an inclusive one's the last. */
+typedef struct scanned_runs {
+    f32s rows[1 + TILE_ROWS];
+} scanned_runs;
+
+typedef struct tile_pipeline {
+    scanned_runs *fresh, *behind;
+    f32s carry;
+    bool exclusive;
+} tile_pipeline;
+
+/* With `reads`, scans the runs of a tile of items. With `writes`, puts the carry before the runs of
+ * the tile behind it, and stores them. */
+INLINE void advance_tiles(tile_form f, tile_pipeline *p, bool reads, const char *items, bool writes,
+                          char *to) {
+    const char *totals = (const char *)&p->behind->rows[TILE_ROWS];
+    const f32s *rows = p->behind->rows + !p->exclusive;
+    __asm__("" : "+r"(rows)); /* or each row gets an address of its own */
+    vec narrow[TILE_RUNS];
+    f32s sums = {0}, before = p->carry;
+    UNROLLED_FOR (size_t step = 0; step < TILE_ROWS; step++) {
+        if (reads) {
+            const f32s row = read_row(f, items, step, narrow);
+            p->fresh->rows[1 + step] = sums = step ? sums + row : row;
+        }
+        if (writes && step < TILE_RUNS) {
+            const u32s from = word_places + ((u32s)(word_places == (uint32_t)step) & WORDS);
+            before = (f32s)shuffle_words((vec)before, (vec)p->carry, from);
+            p->carry += (f32s)splat(totals + 4 * step, 4);
+        } else if (writes) {
+            UNROLLED_FOR (size_t i = 0; i < 2; i++) {
+                const size_t row = 2 * (step - TILE_RUNS) + i;
+                store(to + row * VECTOR_BYTES, (vec)(before + rows[row]));
+            }
+        }
+    }
+    *p = (tile_pipeline){p->behind, p->fresh, p->carry, p->exclusive};
+}
+
+/* Two rows, rounded to nearest even, in the halves of each word. Ties are rounded up, and then lose
+ * their lowest bit. A NaN's lower half is 0, so it stays as it is. */
+INLINE vec to_bf16_words(vec first, vec second) {
+    first += 0x8000;
+    second += 0x8000;
+    const __m256i kept = _mm256_blend_epi16((__m256i)(first >> 16), (__m256i)second, 0xaa);
+    const __m256i lost = _mm256_blend_epi16((__m256i)first, (__m256i)(second << 16), 0xaa);
+    return (vec)_mm256_andnot_si256(_mm256_subs_epu16(_mm256_set1_epi16(1), lost), kept);
+}
+
+INLINE vec finished_row(tile_form f, const char *rows, size_t place, f32s prefix) {
+    const f32s row = (f32s)load(rows + in_scan_order(f, place, TILE_ROWS) * VECTOR_BYTES);
+    return (vec)(prefix + row);
+}
+
+/* The runs, in the order of the scan. */
+INLINE void finish_runs(tile_form f, const char *rows, f32s prefix, vec runs[TILE_RUNS]) {
+    vec x[TILE_RUNS];
+    if (f.type == AS_F16) {
+        UNROLLED_FOR (size_t i = 0; i < TILE_RUNS; i++)
+            x[i] = to_f16(finished_row(f, rows, i, prefix), finished_row(f, rows, i + 8, prefix));
+        transpose_halves(x, runs);
+        return;
+    }
+    UNROLLED_FOR (size_t i = 0; i < TILE_RUNS; i++)
+        x[i] = to_bf16_words(finished_row(f, rows, 2 * i, prefix),
+                             finished_row(f, rows, 2 * i + 1, prefix));
+    transpose_words(x);
+    transpose_words(x + 4);
+    UNROLLED_FOR (size_t run = 0; run < TILE_RUNS; run++)
+        runs[run] = (vec)_mm256_setr_m128i(group_of(x[run % 4], run / 4),
+                                           group_of(x[run % 4 + 4], run / 4));
+}
+
+/* The stores go in the order of the scan, so that a line is complete before the next is begun. */
+INLINE void finish_tile(tile_form f, const char *rows, f32s prefix, char *to, bool stream) {
+    vec runs[TILE_RUNS];
+    finish_runs(f, rows, prefix, runs);
+    if (!stream) {
+        UNROLLED_FOR (size_t run = 0; run < TILE_RUNS; run++)
+            store(to + in_scan_order(f, run, TILE_RUNS) * VECTOR_BYTES, runs[run]);
+    } else if ((uintptr_t)to % VECTOR_BYTES == 0) {
+        UNROLLED_FOR (size_t run = 0; run < TILE_RUNS; run++)
+            store_streaming(to + in_scan_order(f, run, TILE_RUNS) * VECTOR_BYTES, runs[run]);
+    } else {
+        UNROLLED_FOR (size_t i = 0; i < 2 * TILE_RUNS; i++) {
+            const size_t place = in_scan_order(f, i, 2 * TILE_RUNS);
+            _mm_stream_si128((__m128i *)to + place, group_of(runs[i / 2], place % 2));
+        }
+    }
+}
+
+/* From a task's first item to the lowest of the tile whose accumulators begin at `at`. */
+INLINE ptrdiff_t tile_offset(tile_form f, size_t at) {
+    return f.reverse ? -(ptrdiff_t)(at / 2 + NARROW_TILE_BYTES) : (ptrdiff_t)(at / 2);
+}
+
+INLINE const char *tile_at(tile_form f, const source *from, size_t at) {
+    const char *items = from->items + tile_offset(f, at);
+    uintptr_t ahead = (uintptr_t)items + from->ahead;
+    __asm__("" : "+r"(ahead));
+    UNROLLED_FOR (ptrdiff_t line = 0; line < NARROW_TILE_BYTES; line += LINE_BYTES)
+        prefetch((const char *)ahead, line);
+    return items;
+}
+
+/* Either task may be NULL. */
+INLINE void run_tiles(tile_form f, const scan_task *fresh, const finish_task *old) {
+    const scan_task scan = fresh ? *fresh : (scan_task){0};
+    const finish_task finish = old ? *old : (finish_task){0};
+    const size_t bytes = fresh ? scan.bytes : finish.bytes;
+    const f32s identity = (f32s)identity_of(&sum_f32_monoid).terms;
+    const f32s prefix = finish.open_bytes ? (f32s)splat(finish.prefix.terms, 4) : identity;
+    scanned_runs runs[2];
+    runs[0].rows[0] = runs[1].rows[0] = identity;
+    tile_pipeline p = {&runs[0], &runs[1], identity, scan.exclusive};
+    if (fresh) {
+        p.carry = (f32s)splat(scan.carry.terms, 4);
+        advance_tiles(f, &p, true, tile_at(f, &scan.from, 0), false, NULL);
+    }
+    for (size_t at = 0; at < bytes; at += TILE_BYTES) {
+        if (old)
+            finish_tile(f, finish.from.terms + at, prefix, finish.to.items + tile_offset(f, at),
+                        finish.to.stream);
+        if (fresh && at + TILE_BYTES < bytes)
+            advance_tiles(f, &p, true, tile_at(f, &scan.from, at + TILE_BYTES), true,
+                          scan.to.terms + at);
+    }
+    if (fresh) {
+        advance_tiles(f, &p, false, NULL, true, scan.to.terms + bytes - TILE_BYTES);
+        store(scan.carry.terms, (vec)p.carry);
+    }
+}
+
+INLINE void run_tiles_as(encoding e, const scan_task *fresh, const finish_task *old) {
+    if (e.conversion == AS_F16 && !e.reverse)
+        run_tiles((tile_form){AS_F16, false}, fresh, old);
+    else if (e.conversion == AS_F16)
+        run_tiles((tile_form){AS_F16, true}, fresh, old);
+    else if (!e.reverse)
+        run_tiles((tile_form){AS_BF16, false}, fresh, old);
+    else
+        run_tiles((tile_form){AS_BF16, true}, fresh, old);
+}
+
+static bool half_sums_scan_and_finish(const scan_task *fresh, const finish_task *old) {
+    run_tiles_as(fresh->from.encoding, fresh, old);
+    return true;
+}
+
+static void half_sums_scan(const scan_task *task) {
+    half_sums_scan_and_finish(task, NULL);
+}
+
+static void half_sums_finish(const finish_task *task) {
+    run_tiles_as(task->to.encoding, NULL, task);
+}
+
+/* A carry and a prefix are f32 accumulators like any others. */
+static const kernels half_sums = {.identity = sum_f32_monoid.identity,
+                                  .tile_items = TILE_RUNS * TILE_ROWS,
+                                  .read = sum_f32_read,
+                                  .scan = half_sums_scan,
+                                  .finish = half_sums_finish,
+                                  .scan_columns = sum_f32_scan_columns,
+                                  .scan_and_finish = half_sums_scan_and_finish};
