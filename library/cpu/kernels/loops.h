@@ -30,12 +30,18 @@ typedef struct side_task {
     bool is_open;
 } side_task;
 
-INLINE void finish_beside(const monoid *m, side_task *side, size_t at, style s) {
-    value x[BATCH];
-    EACH_VECTOR (v) x[v] = load_value(m, side->from, at + v * VECTOR_BYTES);
-    if (!s.may_have_heads || __builtin_expect(side->is_open, 0))
-        EACH_VECTOR (v) x[v] = combine(m, side->prefix, x[v]);
-    write_batch(m, &side->to, x);
+/* Streamed stores go faster a few lines together. Many more would fill the processor's queue, and
+ * leave it nothing else to do. */
+enum { BURST_BYTES = 8 * LINE_BYTES };
+
+INLINE void finish_beside(const monoid *m, side_task *side, size_t begin, size_t end, style s) {
+    for (size_t at = begin; at < end; at += BATCH_BYTES) {
+        value x[BATCH];
+        EACH_VECTOR (v) x[v] = load_value(m, side->from, at + v * VECTOR_BYTES);
+        if (!s.may_have_heads || __builtin_expect(side->is_open, 0))
+            EACH_VECTOR (v) x[v] = combine(m, side->prefix, x[v]);
+        write_batch(m, &side->to, x);
+    }
 }
 
 INLINE void scan_batches(const monoid *m, const scan_task *task, encoding in, style s,
@@ -58,7 +64,8 @@ INLINE void scan_batches(const monoid *m, const scan_task *task, encoding in, st
     for (size_t at = 0; at <= bytes; at += BATCH_BYTES) {
         if (__builtin_expect(at < bytes, 1)) {
             from = batch_at(m, task_from, at);
-            if (side) finish_beside(m, side, at, s);
+            if (side && at % BURST_BYTES == 0)
+                finish_beside(m, side, at, min_size(at + BURST_BYTES, bytes), s);
             if (s.may_have_heads) p.heads[1] = heads_of_batch(m, heads, at);
             if (s.may_have_heads && __builtin_expect(keys != NULL, 0))
                 prefetch_keys(m, keys, key_step, at);
