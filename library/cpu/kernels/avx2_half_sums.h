@@ -150,9 +150,11 @@ INLINE void finish_runs(tile_form f, const char *rows, f32s prefix, vec runs[TIL
                              finished_row(f, rows, 2 * i + 1, prefix));
     transpose_words(x);
     transpose_words(x + 4);
-    UNROLLED_FOR (size_t run = 0; run < TILE_RUNS; run++)
-        runs[run] = (vec)_mm256_setr_m128i(group_of(x[run % 4], run / 4),
-                                           group_of(x[run % 4 + 4], run / 4));
+    UNROLLED_FOR (size_t run = 0; run < 4; run++) {
+        const __m256i first = (__m256i)x[run], second = (__m256i)x[run + 4];
+        runs[run] = (vec)_mm256_inserti128_si256(first, _mm256_castsi256_si128(second), 1);
+        runs[run + 4] = (vec)_mm256_permute2x128_si256(first, second, 0x31);
+    }
 }
 
 /* The stores go in the order of the scan, so that a line is complete before the next is begun. */
