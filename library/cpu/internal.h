@@ -142,7 +142,7 @@ void write_total(const request *, values carry);
 
 /* The first stage, under way on a range that begins with a row. */
 typedef struct scanner {
-    size_t position, end;
+    size_t begin, position, end;
     size_t next;       /* where this thread expects to read after `end` */
     size_t first_head; /* its position, once one has been met, and SIZE_MAX until then */
     head_cursor heads;
@@ -155,8 +155,11 @@ typedef struct scanner {
 void start_scanner(const request *, scanner *, size_t begin, size_t end, const uint64_t *first);
 /* Scans all that is left, from a carry that is the true prefix, and writes the output. */
 void scan_to_output(const request *, scanner *);
-/* Scans all that is left into a buffer, while `old` clears the way through the same one. */
-void scan_behind(const request *, scanner *, values buffer, finisher *old);
+/* Scans on into a buffer for the whole range, while `old` clears the way through the same one. It
+ * stops at `until`, or soon after. */
+void scan_behind(const request *, scanner *, size_t until, values buffer, finisher *old);
+/* So many items before the end of a range, prefetching moves on to the next. */
+size_t prefetch_items(const request *);
 
 /* Scans `count` items of one row into `to`, and meanwhile finishes most of `old`, which lies apart.
  * `ahead` is the distance to prefetch at, in items. */

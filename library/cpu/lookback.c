@@ -162,19 +162,20 @@ static finisher start_finisher(worker *w, scanned ripe, values buffer) {
                       .stream = r->stream};
 }
 
-/* Scans a chunk into a buffer, while `old` clears the way. `next` is the chunk to prefetch. */
-static void scan_chunk(worker *w, size_t chunk, size_t next, values buffer, finisher *old) {
+/* `next` is the chunk to prefetch. */
+static scanner *start_chunk(worker *w, size_t chunk, size_t next) {
     const job *j = w->job;
     const request *r = j->request;
     scanner *s = &w->scanner;
     start_scanner(r, s, chunk * j->chunk_items, chunk_end(j, chunk), r->kernels->identity);
     s->next = (next == NO_CHUNK ? chunk : next) * j->chunk_items;
-    scan_behind(r, s, buffer, old);
+    return s;
 }
 
 static void take_over(worker *w, size_t chunk) {
     const values spare = buffer_of(w, BUFFERS - 1);
-    scan_chunk(w, chunk, NO_CHUNK, spare, &(finisher){0});
+    scanner *s = start_chunk(w, chunk, NO_CHUNK);
+    scan_behind(w->job->request, s, s->end, spare, &(finisher){0});
     finisher f = start_finisher(w, publish(w, chunk), spare);
     finish_items(w->job->request, &f, f.count);
 }
@@ -197,7 +198,8 @@ typedef struct pipeline {
 } pipeline;
 
 /* Between turns a thread touches several lines that other cores have written, each behind an atomic
- * operation. Asking for all of them at once makes that one wait rather than one for each. */
+ * operation. It asks for them shortly before, and again at the end, as a busy processor drops some.
+ */
 static void prefetch_shared_lines(const job *j, const pipeline *p) {
     if (!j->by_ticket || p->resting.chunk == NO_CHUNK || p->ripe.chunk == NO_CHUNK) return;
     __builtin_prefetch(&j->next_ticket, 1);
@@ -208,15 +210,19 @@ static void prefetch_shared_lines(const job *j, const pipeline *p) {
 
 /* Finishes the ripe chunk, and scans the fresh one into its buffer. */
 static scanned take_turn(worker *w, const pipeline *p, values buffer) {
+    const request *r = w->job->request;
     finisher old = start_finisher(w, p->ripe, buffer);
     scanned fresh = {.chunk = NO_CHUNK};
     if (p->fresh != NO_CHUNK) {
         __builtin_prefetch(status_of(w->job, p->fresh), 1);
-        scan_chunk(w, p->fresh, p->claimed, buffer, &old);
+        scanner *s = start_chunk(w, p->fresh, p->claimed);
+        scan_behind(r, s, s->end - min_size(s->end, prefetch_items(r)), buffer, &old);
+        prefetch_shared_lines(w->job, p);
+        scan_behind(r, s, s->end, buffer, &old);
         prefetch_shared_lines(w->job, p);
         fresh = publish(w, p->fresh);
     }
-    finish_items(w->job->request, &old, old.count);
+    finish_items(r, &old, old.count);
     return fresh;
 }
 

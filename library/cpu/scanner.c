@@ -53,7 +53,7 @@ static values item_values(const uint64_t *item) {
 }
 
 void start_scanner(const request *r, scanner *s, size_t begin, size_t end, const uint64_t *first) {
-    s->position = begin;
+    s->position = s->begin = begin;
     s->next = s->end = end;
     s->first_head = SIZE_MAX;
     fill_row(r, values_of(r, &s->carry), r->columns, first);
@@ -66,7 +66,7 @@ void start_scanner(const request *r, scanner *s, size_t begin, size_t end, const
 }
 
 /* Keys are compared a whole task before its items are read. */
-static size_t prefetch_items(const request *r) {
+size_t prefetch_items(const request *r) {
     if (r->call->keys) return LONGEST_KEYED_ITEMS + LONGEST_KEYED_ITEMS / 4;
     return PREFETCH_BYTES >> __builtin_ctz(r->in_bytes);
 }
@@ -286,10 +286,10 @@ static void scan_down_behind(const request *r, scanner *s, values to, size_t don
     s->position += count;
 }
 
-void scan_behind(const request *r, scanner *s, values buffer, finisher *old) {
+void scan_behind(const request *r, scanner *s, size_t until, values buffer, finisher *old) {
     finish_items(r, old, 0);
-    for (const size_t begin = s->position; s->position < s->end;) {
-        const size_t done = s->position - begin;
+    while (s->position < until) {
+        const size_t done = s->position - s->begin;
         const values to = values_at(buffer, done * r->scalar_bytes);
         if (r->columns > 1)
             scan_down_behind(r, s, to, done, old);
