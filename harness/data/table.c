@@ -255,7 +255,7 @@ static bool take_row(void *context, const GPtrArray *row, size_t line, GError **
     /* Excel's way to name the separator. */
     if (line == 1 && g_str_has_prefix(cell_at(row, 0), "sep=")) return true;
     if (self->wanted && self->first_width < 2) keep_first_row(self);
-    if (self->index < 0) return seek_title(self, error);
+    if (self->wanted && self->index < 0) return seek_title(self, error);
     if (is_title_row(self)) {
         take_titles(self);
         return true;
