@@ -11,6 +11,9 @@ enum { SIMULATED_ARCHITECTURE = 90, PROBE_SECONDS = 120 };
 
 static catalog found;
 
+/* The worker that probed the simulator has loaded no plugin, so it can describe the first. */
+static remote *spare_worker;
+
 char *file_stem(const char *path) {
     char *name = g_path_get_basename(path);
     char *dot = strrchr(name, '.');
@@ -41,24 +44,36 @@ char *builtin_plugin(const char *name) {
     return exists ? g_steal_pointer(&path) : NULL;
 }
 
-static cJSON *probe(const selection *asked, device_kind kind, char **why_not) {
+static void end_spare_worker(void) {
+    if (spare_worker) remote_end(g_steal_pointer(&spare_worker), 0);
+}
+
+static cJSON *probe(const selection *asked, device_kind kind, remote *worker, char **why_not) {
     const job task = {.kind = TASK_PROBE, .device = kind, .gpu = asked->base.gpu};
-    const bool cases_follow =
-        kind == DEVICE_GPU && (asked->base.kind == TASK_CHECK || asked->base.kind == TASK_BENCH);
     g_autoptr(job_answer) answer =
-        cases_follow ? remote_ask(gpu_worker_for(NULL, 0, true), &task, PROBE_SECONDS)
-                     : ask_once(NULL, &task, PROBE_SECONDS);
-    cJSON *description = g_steal_pointer(&answer->device);
-    if (!description) *why_not = g_strdup(answer->result.reason);
-    if (!description && cases_follow) gpu_worker_end(0);
-    return description;
+        worker ? remote_ask(worker, &task, PROBE_SECONDS) : ask_once(NULL, &task, PROBE_SECONDS);
+    if (!answer->device) *why_not = g_strdup(answer->result.reason);
+    return g_steal_pointer(&answer->device);
+}
+
+static void find_gpu(const selection *asked) {
+    const bool cases_follow = asked->base.kind == TASK_CHECK || asked->base.kind == TASK_BENCH;
+    remote *worker = cases_follow ? gpu_worker_for(NULL, 0, true) : NULL;
+    found.gpu = probe(asked, DEVICE_GPU, worker, &found.no_gpu);
+    if (!found.gpu && cases_follow) gpu_worker_end(0);
+}
+
+static void find_simulator(const selection *asked) {
+    spare_worker = remote_start(NULL, NULL);
+    found.simulator = probe(asked, DEVICE_SIM, spare_worker, &found.no_simulator);
+    if (!found.simulator) end_spare_worker();
 }
 
 static bool find_devices(const selection *asked, GError **error) {
     if (asked->device == CHOOSE_SIM)
         found.no_gpu = g_strdup("--device sim was given");
     else if (asked->base.kind != TASK_DESCRIBE)
-        found.gpu = probe(asked, DEVICE_GPU, &found.no_gpu);
+        find_gpu(asked);
     if (asked->device == CHOOSE_GPU && !found.gpu)
         return refusal(
             error,
@@ -68,8 +83,7 @@ static bool find_devices(const selection *asked, GError **error) {
 
     /* The race detector is the simulator's, whether or not there is a GPU as well. */
     found.cuda_device = found.gpu && asked->base.kind != TASK_RACE ? DEVICE_GPU : DEVICE_SIM;
-    if (found.cuda_device == DEVICE_SIM)
-        found.simulator = probe(asked, DEVICE_SIM, &found.no_simulator);
+    if (found.cuda_device == DEVICE_SIM) find_simulator(asked);
     if (asked->device == CHOOSE_SIM && !found.simulator)
         return refusal(error, "%s. It is built where there is nvcc: see scripts/setup",
                        found.no_simulator);
@@ -145,6 +159,14 @@ static bool add_variant(GPtrArray *variants, variant *added, const char *path, c
     return true;
 }
 
+static job_answer *ask_to_describe(const char *path, const job *task, double timeout_seconds) {
+    if (!spare_worker || is_python(path)) return ask_once(path, task, timeout_seconds);
+    remote_change_plugin(spare_worker, path);
+    job_answer *answer = remote_ask(spare_worker, task, timeout_seconds);
+    end_spare_worker();
+    return answer;
+}
+
 static bool describe_plugin(const selection *asked, GPtrArray *variants, const char *path,
                             const char *given_as, GError **error) {
     job task = {.kind = TASK_DESCRIBE,
@@ -160,7 +182,7 @@ static bool describe_plugin(const selection *asked, GPtrArray *variants, const c
     /* Loading a Python file runs it, and it may need what only the GPU has. */
     if (is_python(path)) task.device = found.cuda_device;
     if (given_as) g_strlcpy(task.function, asked->base.function, sizeof task.function);
-    g_autoptr(job_answer) answer = ask_once(path, &task, timeout_for(asked, 0));
+    g_autoptr(job_answer) answer = ask_to_describe(path, &task, timeout_for(asked, 0));
     if (answer->refused && given_as)
         return refusal(error, "%s is not a usable plugin: %s", given_as, answer->result.reason);
 
@@ -286,6 +308,7 @@ const catalog *find_variants(const selection *asked, GError **error) {
     for (char **name = asked->variants; name && *name; name++)
         if (!add_named(asked, plugged, *name, error)) return NULL;
     if (!asked->plugins && !asked->variants && !add_builtins(asked, error)) return NULL;
+    end_spare_worker();
 
     /* A plugin that --variants leaves out altogether is more likely meant as an addition. */
     for (unsigned i = 0; i < plugged->len;) {

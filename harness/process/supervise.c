@@ -29,17 +29,21 @@ static void kill_descendants(void) {
     }
 }
 
-static bool become(char **command, bool detached, GError **error) {
+static void prepare_child(bool detached) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (detached) setpgid(0, 0);
+}
+
+bool become_program(char **command, GError **error) {
     execvp(command[0], command);
     return refusal(error, "cannot run %s: %s", command[0], g_strerror(errno));
 }
 
-bool supervise(pid_t parent, bool detached, char **command, int *exit_status, GError **error) {
+bool supervise(pid_t parent, bool detached, become_fn *become, char **command, int *exit_status,
+               GError **error) {
     /* Detached, the program is out of reach of the terminal's signals, and the harness of its. */
     if (detached) setpgid(0, 0);
 
@@ -54,7 +58,10 @@ bool supervise(pid_t parent, bool detached, char **command, int *exit_status, GE
 
     const pid_t child = fork();
     if (child < 0) return refusal(error, "cannot start a process: %s", g_strerror(errno));
-    if (child == 0) return become(command, detached, error);
+    if (child == 0) {
+        prepare_child(detached);
+        return become(command, error);
+    }
 
     int status = 0;
     while (waitpid(child, &status, WNOHANG) == 0) {

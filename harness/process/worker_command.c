@@ -28,3 +28,8 @@ void add_worker_command(GPtrArray *command, const char *plugin, device_kind devi
     }
     if (plugin) g_ptr_array_add(command, g_strdup(plugin));
 }
+
+bool is_own_worker_command(char *const *command) {
+    g_autofree char *program = installed_path("bin/scanbench");
+    return g_str_equal(command[0], program) && g_strcmp0(command[1], "worker") == 0;
+}

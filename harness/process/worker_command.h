@@ -11,3 +11,5 @@ bool is_python(const char *plugin);
 
 /* Appends the words, which the array must free. */
 void add_worker_command(GPtrArray *command, const char *plugin, device_kind device);
+/* Whether this very program is that worker, with no wrapper and no Python. */
+bool is_own_worker_command(char *const *command);
