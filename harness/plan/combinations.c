@@ -196,20 +196,11 @@ static GArray *thinned(const GArray *all, adviser *asker, const job *task) {
     return only_kept(all, kept);
 }
 
-static GArray *valid_combinations(const selection *asked, const variant *which) {
-    g_autoptr(GArray) all = all_combinations(asked, which);
-    return without_mismatches(asked, all);
-}
-
-bool is_thinned(const selection *asked, const variant *which) {
-    if (which->given_as || which->load_failure || asked->types) return false;
-    g_autoptr(GArray) valid = valid_combinations(asked, which);
-    return valid->len > MOST_UNTHINNED;
-}
-
-GArray *combinations_for(adviser *asker, const job *task) {
+GArray *combinations_for(adviser *asker, const job *task, bool *is_thinned) {
     const selection *asked = asker->asked;
     const variant *which = asker->variant;
-    g_autoptr(GArray) valid = valid_combinations(asked, which);
-    return is_thinned(asked, which) ? thinned(valid, asker, task) : g_steal_pointer(&valid);
+    g_autoptr(GArray) all = all_combinations(asked, which);
+    g_autoptr(GArray) valid = without_mismatches(asked, all);
+    *is_thinned = !which->given_as && !asked->types && valid->len > MOST_UNTHINNED;
+    return *is_thinned ? thinned(valid, asker, task) : g_steal_pointer(&valid);
 }

@@ -8,7 +8,5 @@ bool wants_whole(const selection *asked, const variant *which);
 
 /* An array of `problem` for the adviser's variant, each made from the selection's own, in the order
  * that they are to run. One that makes no scan (see sb_mismatch) is there only if the user is to be
- * told so. */
-GArray *combinations_for(adviser *asker, const job *task);
-/* Whether those are only some of the combinations that are selected. */
-bool is_thinned(const selection *asked, const variant *which);
+ * told so. `is_thinned` says whether they are only some of those that are selected. */
+GArray *combinations_for(adviser *asker, const job *task, bool *is_thinned);

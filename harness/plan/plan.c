@@ -18,6 +18,7 @@ typedef struct planner {
     GArray *cases;
     const variant *variant;
     adviser adviser;
+    bool is_thinned;
 
     /* What earlier combinations have had. */
     uint32_t types, ops, kinds;
@@ -62,7 +63,10 @@ static void add_case(planner *self, job task, uint64_t count, uint64_t detected_
     task.replays = which->traits & SB_CAPTURABLE && task.device != DEVICE_CPU &&
                    (task.thorough || (which->given_as && (check || task.kind == TASK_RACE)));
     task.deadline_per_call = simulated && self->asked->timeout_seconds <= 0;
-    const planned_case added = {.variant = which, .job = task, .skip = reason_to_skip(self, &task)};
+    const planned_case added = {.variant = which,
+                                .job = task,
+                                .skip = reason_to_skip(self, &task),
+                                .is_thinned = self->is_thinned};
     g_array_append_val(self->cases, added);
 }
 
@@ -195,7 +199,7 @@ static void add_variant(planner *self) {
         return;
     }
 
-    g_autoptr(GArray) combinations = combinations_for(&self->adviser, &task);
+    g_autoptr(GArray) combinations = combinations_for(&self->adviser, &task, &self->is_thinned);
     uint32_t types = 0;
     for (unsigned i = 0; i < combinations->len; i++) {
         task.problem = g_array_index(combinations, problem, i);

@@ -10,6 +10,7 @@ typedef struct planned_case {
     /* The reason, if it is not run because planning it went wrong; or NULL. */
     const char *failure;
     verdict failed_with;
+    bool is_thinned; /* its variant has only some of the combinations that are selected */
 } planned_case;
 
 /* An array of planned_case. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "common/names.h"
-#include "plan/combinations.h"
 
 static const planned_case *case_at(const record *run, unsigned index) {
     return &g_array_index(run->plan, planned_case, index);
@@ -71,11 +70,8 @@ static problem unplanned(const record *run) {
 }
 
 static bool any_is_thinned(const record *run) {
-    for (unsigned i = 0; i < run->plan->len; i++) {
-        const variant *which = case_at(run, i)->variant;
-        if ((i == 0 || case_at(run, i - 1)->variant != which) && is_thinned(run->asked, which))
-            return true;
-    }
+    for (unsigned i = 0; i < run->plan->len; i++)
+        if (case_at(run, i)->is_thinned) return true;
     return false;
 }
 
