@@ -106,35 +106,23 @@ INLINE void note_store(warp *w, state_space space, bool changed) {
     watch_work(w);
 }
 
-/* These two take an access apart, into one for each buffer and one for each lane at fault. */
+static void load_part(memory_access *a) {
+    note_load(a->warp, a->in, a->space);
+    load_lanes(a);
+    if (a->warp->observers) announce_load(a);
+}
+
+static void store_part(memory_access *a) {
+    ANNOUNCE(a->warp, store, a);
+    note_store(a->warp, a->space, store_lanes(a));
+}
+
 G_GNUC_NO_INLINE static void load_in_parts(warp *w, const instruction *in, lane_mask lanes) {
-    memory_access a;
-    row addresses;
-    begin_access(&a, w, in, ACCESS_READ);
-    generic_addresses(w, in, &addresses);
-    while (lanes) {
-        lanes = resolve_access(&a, &addresses, lanes);
-        if (a.rejected) zero_rejected(&a);
-        if (!a.lanes) continue;
-        note_load(w, in, a.space);
-        count_access(&a);
-        load_lanes(&a);
-        if (w->observers) announce_load(&a);
-    }
+    access_in_parts(w, in, ACCESS_READ, lanes, load_part);
 }
 
 G_GNUC_NO_INLINE static void store_in_parts(warp *w, const instruction *in, lane_mask lanes) {
-    memory_access a;
-    row addresses;
-    begin_access(&a, w, in, ACCESS_WRITE);
-    generic_addresses(w, in, &addresses);
-    while (lanes) {
-        lanes = resolve_access(&a, &addresses, lanes);
-        if (!a.lanes) continue;
-        count_access(&a);
-        ANNOUNCE(w, store, &a);
-        note_store(w, a.space, store_lanes(&a));
-    }
+    access_in_parts(w, in, ACCESS_WRITE, lanes, store_part);
 }
 
 INLINE void load_placed(warp *w, const instruction *in, const placed *p, lane_mask lanes,

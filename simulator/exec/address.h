@@ -73,6 +73,23 @@ void compute_addresses(warp *, const instruction *, lane_mask, row *addresses);
 /* Takes those of `lanes` that go to one buffer, checks them, and returns the rest. */
 lane_mask resolve_access(memory_access *, const row *addresses, lane_mask lanes);
 void count_access(const memory_access *);
+
+/* Takes an access apart, into one for each buffer and one for each lane at fault. */
+INLINE void access_in_parts(warp *w, const instruction *in, access_kind kind, lane_mask lanes,
+                            void (*perform)(memory_access *)) {
+    memory_access a;
+    row addresses;
+    begin_access(&a, w, in, kind);
+    generic_addresses(w, in, &addresses);
+    while (lanes) {
+        lanes = resolve_access(&a, &addresses, lanes);
+        if (a.rejected && kind != ACCESS_WRITE) zero_rejected(&a);
+        if (!a.lanes) continue;
+        count_access(&a);
+        perform(&a);
+    }
+}
+
 /* Reads for a thread outside any instruction, as printf does. False if it is out of bounds. */
 bool read_for_thread(warp *, unsigned lane, uint64_t address, void *to, uint32_t size);
 /* The string there, to be freed; it ends early where its buffer does. */

@@ -91,18 +91,8 @@ void update_memory(const memory_access *a) {
     watch_work(a->warp);
 }
 
-static void update_in_parts(warp *w, const instruction *in, lane_mask lanes) {
-    memory_access a;
-    row addresses;
-    begin_access(&a, w, in, ACCESS_UPDATE);
-    generic_addresses(w, in, &addresses);
-    while (lanes) {
-        lanes = resolve_access(&a, &addresses, lanes);
-        if (a.rejected) zero_rejected(&a);
-        if (!a.lanes) continue;
-        count_access(&a);
-        update_memory(&a);
-    }
+static void update_part(memory_access *a) {
+    update_memory(a);
 }
 
 VECTORISED static void update(warp *w, const instruction *in, lane_mask lanes) {
@@ -115,7 +105,7 @@ VECTORISED static void update(warp *w, const instruction *in, lane_mask lanes) {
     else
         watch_work(w);
     if (!place_access(&p, w, in, ACCESS_UPDATE, lanes, &scratch)) {
-        update_in_parts(w, in, lanes);
+        access_in_parts(w, in, ACCESS_UPDATE, lanes, update_part);
         return;
     }
     count_placed(&p, w, in, ACCESS_UPDATE);
