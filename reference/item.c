@@ -5,12 +5,43 @@
 
 #include "reference.h"
 
+/* Keeps the low bits. With a constant `from`, no item pays for choosing between the types. */
+static inline __attribute__((always_inline)) void
+convert_integers(uint32_t from, const void *in, uint32_t to, void *out, size_t count) {
+    switch (sb_type_of(to)->bytes) {
+    case 1:
+        for (size_t i = 0; i < count; i++)
+            ((uint8_t *)out)[i] = (uint8_t)ref_integer_at(from, in, i);
+        break;
+    case 2:
+        for (size_t i = 0; i < count; i++)
+            ((uint16_t *)out)[i] = (uint16_t)ref_integer_at(from, in, i);
+        break;
+    case 4:
+        for (size_t i = 0; i < count; i++)
+            ((uint32_t *)out)[i] = (uint32_t)ref_integer_at(from, in, i);
+        break;
+    case 8:
+        for (size_t i = 0; i < count; i++)
+            ((uint64_t *)out)[i] = (uint64_t)ref_integer_at(from, in, i);
+        break;
+    default: abort();
+    }
+}
+
 void ref_convert(uint32_t from, const void *in, uint32_t to, void *out, size_t scalars) {
-    if (ref_is_float_type(from))
+    switch (from) {
+    case SB_I8: convert_integers(SB_I8, in, to, out, scalars); break;
+    case SB_U8: convert_integers(SB_U8, in, to, out, scalars); break;
+    case SB_I16: convert_integers(SB_I16, in, to, out, scalars); break;
+    case SB_U16: convert_integers(SB_U16, in, to, out, scalars); break;
+    case SB_I32: convert_integers(SB_I32, in, to, out, scalars); break;
+    case SB_U32: convert_integers(SB_U32, in, to, out, scalars); break;
+    case SB_I64: convert_integers(SB_I64, in, to, out, scalars); break;
+    case SB_U64: convert_integers(SB_U64, in, to, out, scalars); break;
+    default:
         for (size_t i = 0; i < scalars; i++) ref_put_float(to, out, i, ref_float_at(from, in, i));
-    else
-        for (size_t i = 0; i < scalars; i++)
-            ref_put_integer(to, out, i, ref_integer_at(from, in, i));
+    }
 }
 
 static void format_float(char *text, size_t size, uint32_t type, double value) {

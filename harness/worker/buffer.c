@@ -29,15 +29,13 @@ void buffer_fill(const buffer *self, int byte) {
 }
 
 static bool band_whole(const buffer *self, int64_t start, int64_t *damaged) {
-    unsigned char band[BAND_BYTES];
+    char band[BAND_BYTES];
     self->device->download(band, self->data + start, sizeof band);
-    for (int i = 0; i < BAND_BYTES; i++) {
-        if (band[i] != self->band_byte) {
-            *damaged = start + i;
-            return false;
-        }
-    }
-    return true;
+    char whole[BAND_BYTES];
+    memset(whole, self->band_byte, sizeof whole);
+    const size_t byte = first_difference(band, whole, BAND_BYTES);
+    *damaged = start + (int64_t)byte;
+    return byte == BAND_BYTES;
 }
 
 bool buffer_bands_whole(const buffer *self, int64_t *damaged) {

@@ -54,7 +54,7 @@ static block *block_new(launch *l) {
     return b;
 }
 
-static void warp_start(warp *w) {
+VECTORISED static void warp_start(warp *w) {
     const launch *l = launch_of(w);
     const function *kernel = program_kernel(l->config.program);
     w->state = WARP_BLOCKED;
@@ -65,7 +65,8 @@ static void warp_start(warp *w) {
     w->groups[0] = (group){.pc = 0, .lanes = w->live};
     w->group_count = 1;
     for (unsigned i = 0; i < kernel->unset_registers->len; i++)
-        w->registers[g_array_index(kernel->unset_registers, uint32_t, i)] = (split_row){0};
+        fill_register(&w->registers[g_array_index(kernel->unset_registers, uint32_t, i)], 0, true,
+                      ALL_LANES);
     if (l->local_stride)
         fill_register(&w->registers[kernel->frame_register], LOCAL_WINDOW, true, ALL_LANES);
     for (size_t lane = 0; kernel->frame_bytes && lane < WARP_SIZE; lane++)

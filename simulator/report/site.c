@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <execinfo.h>
+#include <link.h>
 #include <unistd.h>
 
 #include "base/session.h"
@@ -27,7 +28,8 @@ struct host_site {
 
 struct site_table {
     GHashTable *sites;
-    Dwfl *process; /* NULL until the first look-up */
+    Dwfl *process;            /* NULL until the first look-up */
+    uint64_t library_changes; /* when that was made */
 };
 
 static guint hash_site(gconstpointer key) {
@@ -177,11 +179,19 @@ static int no_separate_file(Dwfl_Module *object G_GNUC_UNUSED, void **data G_GNU
     return -1;
 }
 
-/* Libraries come and go, so the list of them is read each time. libdw's own mapping of a library
+static int count_changes(struct dl_phdr_info *info, size_t size G_GNUC_UNUSED, void *count) {
+    *(uint64_t *)count = info->dlpi_adds + info->dlpi_subs;
+    return 1;
+}
+
+/* The list of libraries is read again when one has come or gone. libdw's own mapping of a library
  * may lie next to the loader's, and be taken for its start, so the last session ends first. */
 static Dwfl *open_process(site_table *table) {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_linux_proc_find_elf,
                                              .find_debuginfo = no_separate_file};
+    const uint64_t earlier = table->library_changes;
+    dl_iterate_phdr(count_changes, &table->library_changes);
+    if (table->process && table->library_changes == earlier) return table->process;
     dwfl_end(table->process);
     if (!(table->process = dwfl_begin(&callbacks))) return NULL;
     dwfl_linux_proc_report(table->process, getpid());
