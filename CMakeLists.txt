@@ -6,6 +6,8 @@ option(SCANBENCH_CUDA "Build the CUDA variants and the simulator, if nvcc is fou
 option(SCANBENCH_TESTS "Define the tests; the target `tests` builds them" ON)
 option(SCANBENCH_WERROR "Treat warnings as errors" OFF)
 set(SCANBENCH_SANITIZE "" CACHE STRING "Sanitizers for host code, as address,undefined or thread")
+option(SCANBENCH_SANITIZE_TRAP "UBSan stops a program with SIGILL and no message" OFF)
+set(SCANBENCH_PLAIN_TREE "" CACHE PATH "A build tree whose CUDA objects this one may copy")
 
 # Under pip, nothing else has said which of the system's packages are missing.
 if(SKBUILD)

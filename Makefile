@@ -34,7 +34,8 @@ test: configure
 
 # A tree of its own, in which only what the labelled tests need is built.
 sanitize: setup
-	@$(CONFIGURE) -B "$(BUILD)-sanitize" -DSCANBENCH_SANITIZE=address,undefined
+	@$(CONFIGURE) -B "$(BUILD)-sanitize" -DSCANBENCH_SANITIZE=address,undefined \
+	    -DSCANBENCH_PLAIN_TREE:PATH="$$(realpath -m "$(BUILD)")"
 	cmake --build "$(BUILD)-sanitize" -j $(JOBS) --target sanitize-tests
 	$(CTEST) --test-dir "$(BUILD)-sanitize" -L sanitize
 

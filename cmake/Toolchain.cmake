@@ -21,6 +21,11 @@ if(SCANBENCH_SANITIZE)
   # Instrumented, the unrolled loops of -O3 take minutes to compile.
   set(CMAKE_C_FLAGS_RELEASE "-O1 -DNDEBUG")
   add_link_options(-fsanitize=${SCANBENCH_SANITIZE})
+  # UBSan's messages are megabytes of tables, which each of the tests' many processes must load.
+  if(SCANBENCH_SANITIZE_TRAP)
+    add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize-undefined-trap-on-error>)
+    add_link_options(-fsanitize-undefined-trap-on-error)
+  endif()
 endif()
 
 find_package(Threads REQUIRED)
@@ -78,6 +83,11 @@ if(SCANBENCH_CUDA AND CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
   find_package(CUDAToolkit 13 REQUIRED)
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+  # No sanitizer instruments a .cu file, so a plain tree's objects are the very same.
+  if(SCANBENCH_PLAIN_TREE)
+    list(PREPEND CMAKE_CUDA_COMPILER_LAUNCHER
+         ${CMAKE_CURRENT_LIST_DIR}/borrow-object ${SCANBENCH_PLAIN_TREE})
+  endif()
   # CMake takes nvcc's own library folder for granted, but the loader may not know it.
   string(APPEND CMAKE_CUDA_STANDARD_LIBRARIES " \"-Wl,-rpath,${CUDAToolkit_LIBRARY_DIR}\"")
   message(STATUS "CUDA: ${CMAKE_CUDA_COMPILER}, for architecture ${CMAKE_CUDA_ARCHITECTURES}")
