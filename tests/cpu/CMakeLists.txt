@@ -19,4 +19,6 @@ if(NOT SCANBENCH_SANITIZE)
   target_compile_options(test-cpu-tsan PRIVATE -fsanitize=thread -O1 -g1)
   target_link_options(test-cpu-tsan PRIVATE -fsanitize=thread)
   set_tests_properties(cpu-tsan PROPERTIES ENVIRONMENT TSAN_OPTIONS=halt_on_error=1)
+  # clang-tidy reads a file once for each command that is listed for it.
+  set_target_properties(scanbench_cpu_tsan test-cpu-tsan PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 endif()

@@ -14,8 +14,14 @@ static const char *build_program(const char *name, const char *flag) {
     return scratch_path(name);
 }
 
+static const char *usual_program(void) {
+    static const char *program;
+    if (!program) program = build_program("a=b c", "-arch=compute_90");
+    return program;
+}
+
 static void sim_exits_by_what_it_saw(void **state G_GNUC_UNUSED) {
-    const char *program = build_program("a=b c", "-arch=compute_90");
+    const char *program = usual_program();
     assert_status(run(SCANBENCH, "sim", "--", program, "1"), 5);
     assert_refused(run(SCANBENCH, "sim", "--", program), "no kernel ran");
     const outcome racy = run(SCANBENCH, "sim", "--report", "sim.json", "--", program, "64");
@@ -47,7 +53,7 @@ static void the_report_keeps_the_programs_own_failure(void **state G_GNUC_UNUSED
                    {"\"$0\" 1; kill -SEGV $$", "<error message=\"it was killed by SIGSEGV", 139},
                    {"\"$0\"; true", "no kernel ran", 2},
                    {"\"$0\" 1; true", "tests=\"1\" failures=\"0\" errors=\"0\"", 0}};
-    const char *program = build_program("fails", "-arch=compute_90");
+    const char *program = usual_program();
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
         assert_status(run(SCANBENCH, "sim", "--report", "sim.json", "--", "sh", "-c",
                           endings[i].script, program),
@@ -125,7 +131,7 @@ static const cJSON *profiled_kernel(void) {
 }
 
 static void only_a_run_that_passed_gets_an_estimate(void **state G_GNUC_UNUSED) {
-    const char *program = build_program("profiled", "-arch=compute_90");
+    const char *program = usual_program();
 #define PROFILE(script)                                                                            \
     run(SCANBENCH, "sim", "--profile", "--report", "sim.json", "--", "sh", "-c", script, program)
     const outcome right = PROFILE("\"$0\" 1; true");

@@ -58,7 +58,9 @@ static outcome setup(const char *index, const char *no_install, const char *argu
 }
 
 static void skip_without_pip(void) {
-    if (run("sh", "-c", "python3 -m pip --version || pip --version").status == 0) return;
+    static gboolean found;
+    found = found || run("sh", "-c", "python3 -m pip --version || pip --version").status == 0;
+    if (found) return;
     print_message("SKIPPED: pip is not installed\n");
     skip();
 }

@@ -8,6 +8,8 @@ get_target_property(includes simulator INCLUDE_DIRECTORIES)
 add_library(mock_gpu_runtime OBJECT ${sources})
 target_include_directories(mock_gpu_runtime SYSTEM PUBLIC ${includes})
 target_link_libraries(mock_gpu_runtime PUBLIC simulator_core)
+# clang-tidy reads a file once for each command that is listed for it.
+set_target_properties(mock_gpu_runtime PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 foreach(call cudaSetDevice cudaGetDeviceProperties cudaMalloc cudaDeviceSynchronize
              cudaStreamSynchronize cudaEventElapsedTime cudaMemcpyAsync)
   target_compile_definitions(mock_gpu_runtime PRIVATE ${call}=simulated_${call})

@@ -36,10 +36,11 @@ typedef struct survivor {
 
 typedef struct subject {
     const char *variant;
-    const char *file;      /* holds the kernels; under lib/ */
-    const char *kernels;   /* part of the mangled names of those for u32 sums */
-    const char *size;      /* reaches all their synchronisation */
-    survivor survivors[3]; /* ends in an empty one */
+    const char *file;       /* holds the kernels; under lib/ */
+    const char *kernels;    /* part of the mangled names of those for u32 sums */
+    const char *size;       /* reaches all their synchronisation */
+    const char *small_size; /* if any, it is tried first, as it catches most mutants far sooner */
+    survivor survivors[3];  /* ends in an empty one */
 } subject;
 
 static const subject SUBJECTS[] = {
@@ -65,6 +66,7 @@ static const subject SUBJECTS[] = {
      .file = "libscanbench_cuda.so.0",
      .kernels = "sum_tilesIjE",
      .size = "2800000",
+     .small_size = "150000",
      .survivors = {{"atom.global.exch", "narrowed to the block", 1,
                     "its thread has observed all other draws from that word, which orders them; "
                     "the scope is atomicExch's own, and a narrower one would save nothing"},
@@ -91,11 +93,11 @@ static const char *write_copy(const subject *tested, const char *ptx) {
 
 /* The kind of the first finding, or NULL if the run passes. Anything else fails the test: a mutant
  * that merely cannot run has not been caught. */
-static const char *finding_in(const subject *tested, const char *ptx, int seed) {
-    const outcome result = run(
-        SCANBENCH, "race", "--plugin", write_copy(tested, ptx), "--device", "sim", "--types", "u32",
-        "--ops", "sum", "--features", "none", "--modes", "inclusive", "--sizes", tested->size,
-        "--seed", format("%d", seed), "--seeds", "1", "--strict", "--out", "race.json");
+static const char *finding_in(const subject *tested, const char *ptx, const char *size, int seed) {
+    const outcome result =
+        run(SCANBENCH, "race", "--plugin", write_copy(tested, ptx), "--device", "sim", "--types",
+            "u32", "--ops", "sum", "--features", "none", "--modes", "inclusive", "--sizes", size,
+            "--seed", format("%d", seed), "--seeds", "1", "--strict", "--out", "race.json");
     const cJSON *findings = cJSON_GetObjectItem(read_json(scratch_path("race.json")), "findings");
     const cJSON *first = cJSON_GetArrayItem(findings, 0);
     assert_status(result, first ? 1 : 0);
@@ -131,8 +133,9 @@ static void try_mutant(const subject *tested, char **lines, size_t at, const mut
     /* The seed decides how many blocks run at once, and so how far back a poll can meet a store. */
     enum { MOST_SEEDS = 12 };
     const char *reason = reason_to_survive(tested, lines, at, change), *kind = NULL;
+    if (tested->small_size) kind = finding_in(tested, ptx, tested->small_size, 1);
     for (int seed = 1; !kind && seed <= (reason ? 1 : MOST_SEEDS); seed++)
-        kind = finding_in(tested, ptx, seed);
+        kind = finding_in(tested, ptx, tested->size, seed);
     print_message("PTX line %zu, %s %s: ", at + 1, original, change->name);
     if (kind && !reason) {
         print_message("%s\n", kind);
@@ -162,7 +165,8 @@ static void every_mutant_is_caught(void **state) {
     const subject *tested = *state;
     g_autoptr(GByteArray) binary = binary_load(format(BUILD_DIR "/lib/%s", tested->file));
     g_autofree char *ptx = binary_get_ptx(binary, tested->kernels);
-    assert_null(finding_in(tested, ptx, 1));
+    assert_null(finding_in(tested, ptx, tested->size, 1));
+    if (tested->small_size) assert_null(finding_in(tested, ptx, tested->small_size, 1));
 
     g_auto(GStrv) lines = g_strsplit(ptx, "\n", -1);
     tally mutants = {0};

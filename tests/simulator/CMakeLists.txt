@@ -55,6 +55,8 @@ target_compile_definitions(test-simulator-scenarios PRIVATE SCENARIOS="$<TARGET_
 # The longest test starts first, so that no core idles at the end.
 set_tests_properties(simulator-scenarios PROPERTIES COST 1000)
 
+add_library(ptx_support STATIC ptx.c)
+target_link_libraries(ptx_support PUBLIC simulator_core test_support)
 foreach(name detector executor history model)
-  scanbench_test(simulator-${name} SOURCES ${name}_test.c ptx.c LIBRARIES simulator_core LABELS sanitize)
+  scanbench_test(simulator-${name} SOURCES ${name}_test.c LIBRARIES ptx_support LABELS sanitize)
 endforeach()

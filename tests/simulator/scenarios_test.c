@@ -1,6 +1,7 @@
 /* Runs each scenario under many seeds: with its fault it must be reported, and without it be clean.
  */
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "support.h"
@@ -15,6 +16,8 @@ static const char *text_of(const cJSON *object, const char *key) {
 }
 
 static outcome run_scenario(char **scenario, const char *version, unsigned seed) {
+    /* Replacing a file that holds something would wait for the disk. */
+    remove(scratch_path("log"));
     const char *log = scratch_file("log", "", 0);
     g_setenv("SBSIM_LOG", log, true);
     g_setenv("SBSIM_SEED", format("%u", seed), true);
