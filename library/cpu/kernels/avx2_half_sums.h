@@ -88,8 +88,8 @@ typedef struct scanned_runs {
 } scanned_runs;
 
 typedef struct tile_pipeline {
-    scanned_runs *fresh, *behind;
     f32s carry;
+    scanned_runs *fresh, *behind;
     bool exclusive;
 } tile_pipeline;
 
@@ -118,7 +118,7 @@ INLINE void advance_tiles(tile_form f, tile_pipeline *p, bool reads, const char 
             }
         }
     }
-    *p = (tile_pipeline){p->behind, p->fresh, p->carry, p->exclusive};
+    *p = (tile_pipeline){p->carry, p->behind, p->fresh, p->exclusive};
 }
 
 /* Two rows, rounded to nearest even, in the halves of each word. Ties are rounded up, and then lose
@@ -132,8 +132,7 @@ INLINE vec to_bf16_words(vec first, vec second) {
 }
 
 INLINE vec finished_row(tile_form f, const char *rows, size_t place, f32s prefix) {
-    const f32s row = (f32s)load(rows + in_scan_order(f, place, TILE_ROWS) * VECTOR_BYTES);
-    return (vec)(prefix + row);
+    return (vec)(prefix + (f32s)load(rows + in_scan_order(f, place, TILE_ROWS) * VECTOR_BYTES));
 }
 
 /* The runs, in the order of the scan. */
@@ -183,7 +182,7 @@ INLINE ptrdiff_t tile_offset(tile_form f, size_t at) {
 INLINE const char *tile_at(tile_form f, const source *from, size_t at) {
     const char *items = from->items + tile_offset(f, at);
     uintptr_t ahead = (uintptr_t)items + from->ahead;
-    __asm__("" : "+r"(ahead));
+    __asm__("" : "+r"(ahead)); /* or each line gets an offset of its own */
     UNROLLED_FOR (ptrdiff_t line = 0; line < NARROW_TILE_BYTES; line += LINE_BYTES)
         prefetch((const char *)ahead, line);
     return items;
@@ -198,7 +197,7 @@ INLINE void run_tiles(tile_form f, const scan_task *fresh, const finish_task *ol
     const f32s prefix = finish.open_bytes ? (f32s)splat(finish.prefix.terms, 4) : identity;
     scanned_runs runs[2];
     runs[0].rows[0] = runs[1].rows[0] = identity;
-    tile_pipeline p = {&runs[0], &runs[1], identity, scan.exclusive};
+    tile_pipeline p = {identity, &runs[0], &runs[1], scan.exclusive};
     if (fresh) {
         p.carry = (f32s)splat(scan.carry.terms, 4);
         advance_tiles(f, &p, true, tile_at(f, &scan.from, 0), false, NULL);
