@@ -1,6 +1,7 @@
 /* Definedness in registers. A mask for each register says which lanes hold undefined bits, so most
  * instructions cost one test. An instruction that only moves bits passes on exactly those that are
- * undefined, and any other spoils its whole result. */
+ * undefined. An integer sum or product spoils the bits from the lowest undefined one up, since nvcc
+ * adds a byte along with the padding above it. Any other instruction spoils its whole result. */
 #include "detect/defined.h"
 #include "machine/witness.h"
 
@@ -141,7 +142,10 @@ __attribute__((noinline)) static void propagate(const warp *w, const instruction
         for (unsigned i = 0; i < COMPUTE_SOURCES; i++) {
             const undefined_value source = register_state(w, in->src[i], l);
             /* An unset register is the weakest evidence, and has the lowest origin. */
-            if (source.bits) result = (undefined_value){UINT64_MAX, MAX(result.from, source.from)};
+            if (!source.bits) continue;
+            const bool low_bits_hold = in->carries_up && !in->moves_bits;
+            result.bits |= low_bits_hold ? source.bits | -source.bits : UINT64_MAX;
+            result.from = MAX(result.from, source.from);
         }
         /* Library scans take unset spare items back out of an inclusive sum to get the exclusive.
          */

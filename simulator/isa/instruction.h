@@ -251,6 +251,7 @@ struct instruction {
     bool non_coherent : 1;   /* ld.global.nc */
     bool aligned : 1;        /* a barrier that all threads must reach at one instruction */
     bool moves_bits : 1;     /* each bit of the result depends on few bits of the sources */
+    bool carries_up : 1;     /* no bit of the result depends on a higher bit of the sources */
     bool result_used : 1;    /* some instruction reads dst[0] */
     bool subtracts : 1;      /* integers */
     bool compares_order : 1; /* less or greater, and not merely equal */

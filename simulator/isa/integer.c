@@ -54,14 +54,14 @@ EACH_LANE(carry_out, carries(type, a, b, c & 1))
 
 /* A missing source is 0, so mul is mad. */
 const operation integer_operations[] = {
-    {"add", INTEGER_TYPES, 2, .compute = add},
-    {"sub", INTEGER_TYPES, 2, .compute = subtract},
-    {"neg", SIGNED_TYPES, 1, .compute = negate},
+    {"add", INTEGER_TYPES, 2, .compute = add, .carries_up = true},
+    {"sub", INTEGER_TYPES, 2, .compute = subtract, .carries_up = true},
+    {"neg", SIGNED_TYPES, 1, .compute = negate, .carries_up = true},
     {"abs", SIGNED_TYPES, 1, .compute = absolute},
-    {"mul.lo", INTEGER_TYPES, 2, .compute = multiply_add_low},
-    {"mad.lo", INTEGER_TYPES, 3, .compute = multiply_add_low},
-    {"mul.wide", INTEGER_TYPES, 2, .compute = multiply_add_wide},
-    {"mad.wide", INTEGER_TYPES, 3, .compute = multiply_add_wide},
+    {"mul.lo", INTEGER_TYPES, 2, .compute = multiply_add_low, .carries_up = true},
+    {"mad.lo", INTEGER_TYPES, 3, .compute = multiply_add_low, .carries_up = true},
+    {"mul.wide", INTEGER_TYPES, 2, .compute = multiply_add_wide, .carries_up = true},
+    {"mad.wide", INTEGER_TYPES, 3, .compute = multiply_add_wide, .carries_up = true},
     {"mul.hi", INTEGER_TYPES, 2, .compute = multiply_add_high},
     {"mad.hi", INTEGER_TYPES, 3, .compute = multiply_add_high},
     {"div", INTEGER_TYPES, 2, .compute = divide},

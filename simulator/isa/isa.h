@@ -48,6 +48,7 @@ typedef struct operation {
     uint32_t options;      /* those that it accepts */
     uint32_t source_types; /* for an instruction with a second type */
     bool moves_bits;       /* see instruction.moves_bits */
+    bool carries_up;       /* see instruction.carries_up */
 } operation;
 
 /* Each ends with a row of zeros. */

@@ -47,6 +47,7 @@ static const operation *choose_operation(const decoder *d, instruction *in, cons
         in->compute = o->compute;
         in->form = o->form;
         in->moves_bits = o->moves_bits;
+        in->carries_up = o->carries_up;
         in->compares_order =
             g_str_has_prefix(form, "setp.") && strchr("lgh", form[strlen("setp.")]);
         in->choice = choice_of(form, in->type);
