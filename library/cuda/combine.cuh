@@ -23,6 +23,21 @@ struct Compose : sb::Affine<T> {
     __host__ __device__ static sb::AffineMap<T> identity() { return {1, -T(0)}; }
 };
 
+/* A negative factor would turn the identity's -0 into +0, and with it a leading -0. */
+template <typename T>
+__device__ sb::AffineMap<T> next_output(Compose<T> op, sb::AffineMap<T> sum,
+                                        sb::AffineMap<T> item) {
+    if constexpr (std::is_floating_point_v<T>) {
+        using Bits = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
+        Bits zero;
+        memcpy(&zero, &sum.b, sizeof zero);
+        const T factor = sum.a == 1 && zero == lowest<Bits> ? fabs(item.a) : item.a;
+        return {sum.a * item.a, fma(factor, sum.b, item.b)};
+    } else {
+        return op(sum, item);
+    }
+}
+
 /* A float sum that is reproducible and never steps down. */
 template <typename T>
 struct OrderedAdd : Add<T> {};
@@ -73,8 +88,9 @@ auto flipped_min(bool maximum) {
 namespace sb::detail {
 template <typename T>
 constexpr bool COMMUTES<Add<T>> = true;
+/* Of two NaNs the first wins. In any other order, timing would choose the result's bits. */
 template <typename T>
-constexpr bool COMMUTES<FlippedMin<T>> = true;
+constexpr bool COMMUTES<FlippedMin<T>> = std::is_integral_v<T>;
 template <typename T>
 constexpr bool COMMUTES<LogAdd<T>> = true;
 

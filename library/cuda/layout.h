@@ -37,6 +37,11 @@ enum {
     COLUMN_RUN_BYTES = 128,
     /* The narrowest strip that still reads whole DRAM bursts. */
     COLUMN_STRIP_BYTES = 64,
+    /* Of a strip that looks back, as each of its columns must. */
+    MOST_CHAINED_COLUMNS = 32,
+
+    /* A tile moves at least this many bytes of items for each byte of slots that it polls. */
+    ITEM_BYTES_PER_POLLED = 23,
 
     /* No kernel has more static shared memory. */
     STATIC_SHARED_BYTES = 4608,
@@ -60,10 +65,16 @@ typedef struct layout {
      * strips of `width`, and `across` tiles lie side by side. */
     uint32_t width, tile_lines, stack;
     uint64_t across;
+    uint32_t run;   /* the lines for each thread */
+    uint32_t reach; /* the tiles above that one poll sees */
 } layout;
 
 /* Of an item as the kernels combine it. */
 size_t accumulator_bytes(const sb_call *call);
+/* Of an item as a tile of columns holds it: narrow if the output is, and else an accumulator. */
+size_t column_item_bytes(const sb_call *call);
+/* A sum that converts nothing, goes forward and has no keys. */
+bool is_plain_sum(const sb_call *call);
 
 layout layout_of(const sb_call *call, sb_cuda_plan plan);
 /* No smaller count has more status words than this. */

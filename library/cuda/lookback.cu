@@ -59,23 +59,18 @@ __global__ void __launch_bounds__(MAX_THREADS, LARGEST_BLOCKS_PER_SM<Op>)
     slice.store();
 }
 
-static bool is_plain_sum(const sb_call *call, sb_cuda_plan plan) {
-    const bool ordered =
-        plan.method == SB_CUDA_REPRODUCIBLE && sb_type_of(call->type)->kind == SB_KIND_FLOAT;
-    return call->op == SB_SUM && call->type & SB_ALL_TYPES &&
-           !(call->features & (SB_REVERSE | SB_WIDEN)) && !ordered;
-}
-
 int launch_plain(const sb_call *call, sb_cuda_plan plan, const layout *tiling) {
     const auto start = [&](auto kernel, auto job) {
         return launch(kernel, call, tiling->tiles, tiling->threads, tiling->tile_bytes, job);
     };
-    /* A small sum is all latency, so one poll sees every tile. */
-    if (is_plain_sum(call, plan) && tiling->tiles <= MOST_SHRUNK_TILES)
-        plan.windows = SB_MAX_WINDOWS;
-    if (is_plain_sum(call, plan))
+    const bool ordered =
+        plan.method == SB_CUDA_REPRODUCIBLE && sb_type_of(call->type)->kind == SB_KIND_FLOAT;
+    if (is_plain_sum(call) && !ordered) {
+        /* A small sum is all latency, so one poll sees every tile. */
+        if (tiling->tiles <= MOST_SHRUNK_TILES) plan.windows = SB_MAX_WINDOWS;
         return with_sum_job(call, plan, tiling,
                             [&](auto job) { return start(sum_tiles<decltype(job.init)>, job); });
+    }
     return with_job(call, plan, tiling,
                     [&](auto job) { return start(scan_tiles<decltype(job.op)>, job); });
 }

@@ -55,21 +55,23 @@ static void one_pass_along_each_axis(void **state G_GNUC_UNUSED) {
 static void every_form_is_one_pass(void **state G_GNUC_UNUSED) {
     const struct {
         const char *flags;
-        double item_bytes;
+        double least_bytes;
     } forms[] = {
-        {"--sizes 2^21 --types u8", 2},
-        {"--sizes 2^21 --types f16:f32 --ops max", 6},
-        {"--sizes 2^21 --types u8:u64", 9},
-        {"--sizes 2^21 --types f32 --ops product --features reverse", 8},
-        {"--sizes 2^21 --types u32 --features keys", 12},
-        {"--shape 1024x2048 --types f32 --ops recurrence", 12},
-        {"--shape 2048x1024 --axis 0 --types bf16 --features reverse", 4},
+        {"--sizes 2^19 --types u8", 2 << 19},
+        {"--sizes 2^18 --types u8 --features segments", 2 << 18},
+        {"--sizes 2^21 --types f16:f32 --ops max", 6 << 21},
+        {"--sizes 2^17 --types u8:u64", 9 << 17},
+        {"--sizes 2^21 --types f32 --ops product --features reverse", 8 << 21},
+        {"--sizes 2^21 --types u32 --features keys", 12 << 21},
+        {"--sizes 2^16 --types f64 --ops recurrence", 24 << 16},
+        {"--shape 1024x2048 --types f32 --ops recurrence", 12 << 21},
+        {"--shape 32768x31 --axis 0 --types u8", 2 * 31 << 15},
+        {"--shape 16384x64 --axis 0 --types bf16 --features reverse", 4 << 20},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         const cJSON *counters = counters_of(format("--variants lookback %s", forms[i].flags));
-        const double least = forms[i].item_bytes * (1 << 21);
         assert_int_equal(counter(counters, "launches"), 1);
-        assert_in_range(bytes_moved(counters), least, 1.05 * least);
+        assert_in_range(bytes_moved(counters), forms[i].least_bytes, 1.05 * forms[i].least_bytes);
     }
 }
 

@@ -6,12 +6,13 @@
 
 #define assert_cuda(result) assert_int_equal(result, cudaSuccess)
 
-/* A hash of a text, which changes if any two letters swap. Its 12 bytes end in padding. */
+/* A hash of a text, which changes if any two letters swap. Its 12 bytes end in padding, and it is
+ * not trivial. */
 struct Text {
-    uint32_t hash, scale;
-    uint8_t last;
+    uint32_t hash = 0, scale = 0;
+    uint8_t sum = 0;
     bool operator==(const Text &other) const {
-        return hash == other.hash && scale == other.scale && last == other.last;
+        return hash == other.hash && scale == other.scale && sum == other.sum;
     }
 };
 
@@ -21,7 +22,7 @@ struct Join {
 #ifdef __CUDA_ARCH__
         if (a.scale % 2 == 0 || b.scale % 2 == 0) __trap();
 #endif
-        return {a.hash * b.scale + b.hash, a.scale * b.scale, b.last};
+        return {a.hash * b.scale + b.hash, a.scale * b.scale, uint8_t(a.sum + b.sum)};
     }
 };
 
@@ -81,9 +82,10 @@ static void a_struct_made_on_load(void **) {
     }
 }
 
-/* The last byte of 250 or more, or else the first byte. */
+/* The last byte of 250 or more, or else the first byte. The call is not const, and returns an int.
+ */
 struct FillForward {
-    __host__ __device__ uint8_t operator()(uint8_t a, uint8_t b) const { return b >= 250 ? b : a; }
+    __host__ __device__ int operator()(uint8_t a, uint8_t b) { return b >= 250 ? b : a; }
 };
 
 static void bytes_in_place(void **) {
@@ -137,6 +139,10 @@ static void bad_calls_are_refused(void **) {
     assert_true(refused(at(1), at(1) + 1, at(3), bytes));
     assert_true(refused(nullptr, at(2), at(3), bytes));
     assert_true(refused(at(1), nullptr, at(3), bytes));
+    auto *const askew = reinterpret_cast<Text *>(at(2) + 2);
+    assert_int_equal(
+        sb::device_inclusive_scan(at(1), askew, 1, Join{}, nullptr, 0, nullptr, Letter{}),
+        cudaErrorInvalidValue);
     assert_cuda(sb::device_inclusive_scan(at(0), at(0), 0, FillForward{}, nullptr, 0));
 }
 

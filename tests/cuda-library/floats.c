@@ -1,4 +1,5 @@
-/* Float sums that never step down, in every kernel, and zeros that keep their sign. */
+/* Float sums that never step down, in every kernel, zeros that keep their sign, and NaNs that keep
+ * their order. */
 #include "rig.h"
 
 #include <math.h>
@@ -60,8 +61,42 @@ static void leading_negative_zeros_stay(void **state G_GNUC_UNUSED) {
     }
 }
 
+static void the_first_affine_map_keeps_its_negative_zero(void **state G_GNUC_UNUSED) {
+    const sb_call calls[] = {call_for(SB_AFFINE, 1), call_for(SB_AFFINE, 7001),
+                             rows_call(SB_AFFINE, 9, 701, 1), rows_call(SB_AFFINE, 2, 1501, 3)};
+    for (size_t i = 0; i < 4 * G_N_ELEMENTS(calls); i++) {
+        sb_call call = calls[i / 4];
+        const bool reverse = i & 1;
+        if (reverse) call.features |= SB_REVERSE;
+        for (uint64_t k = 0; k < call.count; k++) {
+            items[2 * k] = i & 2 ? -1 : 1;
+            items[2 * k + 1] = -0.0F;
+        }
+        scan_items(call, SB_CUDA_LOOKBACK);
+        const uint64_t length = call.row_length ? call.row_length : call.count;
+        for (uint64_t k = 0; k < call.count; k++)
+            if (k / MAX(call.row_stride, 1) % length == (reverse ? length - 1 : 0))
+                assert_memory_equal(&sums[2 * k], &items[2 * k], 2 * sizeof *items);
+    }
+}
+
+/* Were it left to a look-back's timing which NaN wins, the bits would not be reproducible. */
+static void the_first_nan_wins(void **state G_GNUC_UNUSED) {
+    const sb_call calls[] = {call_for(SB_MIN, 100001), rows_call(SB_MAX, 1, 33001, 3)};
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        for (uint32_t k = 0; k < calls[i].count; k++)
+            memcpy(&items[k], &(uint32_t){0x7fc00000 + k}, sizeof *items);
+        scan_items(calls[i], SB_CUDA_REPRODUCIBLE);
+        for (uint64_t k = 0; k < calls[i].count; k++)
+            assert_memory_equal(&sums[k], &items[k % MAX(calls[i].row_stride, 1)], sizeof *items);
+    }
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(only_the_reproducible_sum_is_monotone),
-                                       cmocka_unit_test(leading_negative_zeros_stay)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_reproducible_sum_is_monotone),
+        cmocka_unit_test(leading_negative_zeros_stay),
+        cmocka_unit_test(the_first_affine_map_keeps_its_negative_zero),
+        cmocka_unit_test(the_first_nan_wins)};
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -15,6 +15,33 @@ static void outer_axes_of_every_kind(void **state G_GNUC_UNUSED) {
     }
 }
 
+/* They move as words only where the array, its lines and its strips are all aligned. */
+static void narrow_columns_at_every_alignment(void **state G_GNUC_UNUSED) {
+    static const struct {
+        uint64_t outer, length, stride, in_offset, out_offset;
+    } shapes[] = {{1, 17000, 4, 0, 0}, {1, 11000, 3, 0, 0}, {1, 2100, 36, 2, 0},
+                  {2, 1033, 64, 0, 2}, {1, 3, 12004, 0, 0}, {5, 130, 130, 0, 0}};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(shapes); i++) {
+        const size_t bytes = 1 + i % 2, k = i / 2;
+        sb_call call = rows_call(SB_SUM, shapes[k].outer, shapes[k].length, shapes[k].stride);
+        call.type = bytes == 1 ? SB_U8 : SB_U16;
+        call.in = (char *)rig.in + shapes[k].in_offset;
+        call.out = (char *)rig.out + shapes[k].out_offset;
+        new_input(bytes_of(&call) + 8);
+        assert_cuda(sb_cuda_scanner_run(rig.scanner, &call));
+        copy(rig.output, call.out, bytes_of(&call), cudaMemcpyDeviceToHost);
+
+        const char *in = (const char *)rig.input + shapes[k].in_offset;
+        for (uint64_t n = 0; n < call.count; n++) {
+            rig.expected[n] = 0;
+            memcpy(&rig.expected[n], in + n * bytes, bytes);
+            if (n / call.row_stride % call.row_length)
+                rig.expected[n] += rig.expected[n - call.row_stride];
+            assert_memory_equal((char *)rig.output + n * bytes, &rig.expected[n], bytes);
+        }
+    }
+}
+
 /* With one warp to a tile and one vector to a lane, rings go round and walks go far. */
 static void tiny_tiles(void **state G_GNUC_UNUSED) {
     const sb_call call = call_for(SB_SUM, 200003);
@@ -108,6 +135,7 @@ static void indices_past_32_bits(void **state G_GNUC_UNUSED) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(outer_axes_of_every_kind),
+        cmocka_unit_test(narrow_columns_at_every_alignment),
         cmocka_unit_test(tiny_tiles),
         cmocka_unit_test(tiles_fit_at_every_count),
         cmocka_unit_test(offsets_out_of_order_do_no_harm),

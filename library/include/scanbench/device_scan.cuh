@@ -4,8 +4,9 @@
  *     cudaMalloc(&workspace, bytes);
  *     cudaError_t error = sb::device_inclusive_scan(in, out, n, Join{}, workspace, bytes, stream);
  *
- * T, the type of `out`, is any trivial type of up to 128 bytes. `op(earlier, later)` must be
- * associative; it need not commute, needs no identity, and sees only the items and `init`.
+ * T, the type of `out`, has up to 128 bytes, is trivially copyable, and can be default-constructed
+ * on the device. `op(earlier, later)` must be associative; it need not commute, needs no identity,
+ * and sees only the items and `init`.
  *
  * Item i is `transform(in[i])`, which is evaluated once. `in` is a pointer to any type, or any
  * object that device code can index, such as one that reads several arrays. It may be `out` itself.
@@ -41,11 +42,11 @@ struct Maybe {
 template <typename T, typename Op>
 struct WithIdentity {
     using Item = Maybe<T>;
-    Op op;
+    mutable Op op; /* a user's call operator need not be const */
 
     __host__ __device__ static Item identity() { return {}; }
     __device__ Item operator()(Item a, Item b) const {
-        if (a.present && b.present) return {op(a.item, b.item), true};
+        if (a.present && b.present) return {static_cast<T>(op(a.item, b.item)), true};
         if (a.present) return a;
         return b;
     }
@@ -55,8 +56,9 @@ struct WithIdentity {
  * warp out of each other's banks. */
 template <typename T>
 struct OwnSlice {
-    static_assert(std::is_trivial_v<T> && sizeof(T) <= 128,
-                  "T must be trivial, of 128 bytes at most");
+    static_assert(std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T>,
+                  "T must be trivially copyable, and have a default constructor");
+    static_assert(sizeof(T) <= 128, "T must have 128 bytes at most");
     static constexpr unsigned THREADS = 256;
     static constexpr unsigned RUN = sizeof(T) < 4 ? 31 : (128 / sizeof(T) - 1) | 1;
     static constexpr unsigned TILE = THREADS * RUN;
@@ -114,9 +116,9 @@ template <typename T, typename Op, typename In, typename Transform>
 __global__ void __launch_bounds__(OwnSlice<T>::THREADS)
     scan_own(const Scan<WithIdentity<T, Op>> scan, In in, T *out, uint64_t count,
              Transform transform) {
-    __shared__ T tile[OwnSlice<T>::TILE];
+    __shared__ Room<T, OwnSlice<T>::TILE> tile;
     const Ticket ticket = block_ticket(scan.chain);
-    const OwnSlice<T> slice(tile, ticket.tile, count);
+    const OwnSlice<T> slice(tile.items(), ticket.tile, count);
     slice.load([&](uint64_t i) -> T { return transform(in[i]); });
     scan_tile(scan, ticket, slice, NoHeads{}, [](const Maybe<T> &) {});
     slice.store(out);
@@ -137,13 +139,19 @@ inline bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes
            uintptr_t(b) < uintptr_t(a) + a_bytes;
 }
 
+/* A GPU faults on an item that is not aligned, and the process then loses the device. */
+template <typename Item>
+bool is_usable(Item *items) {
+    return items && uintptr_t(items) % alignof(Item) == 0;
+}
+
 template <typename T, typename In>
 bool buffers_fit(In in, const T *out, uint64_t count, const void *workspace, size_t used) {
-    if (!out || overlap(out, count * sizeof *out, workspace, used)) return false;
+    if (!is_usable(out) || overlap(out, count * sizeof *out, workspace, used)) return false;
     if (used && (!workspace || uintptr_t(workspace) % 16)) return false;
     if constexpr (std::is_pointer_v<In>) {
         const bool in_place = uintptr_t(in) == uintptr_t(out) && sizeof *in == sizeof *out;
-        return in && !overlap(in, count * sizeof *in, workspace, used) &&
+        return is_usable(in) && !overlap(in, count * sizeof *in, workspace, used) &&
                (in_place || !overlap(in, count * sizeof *in, out, count * sizeof *out));
     } else {
         return true;

@@ -235,14 +235,15 @@ __device__ T look_back_in_order(const Chain &chain, Slots<T> slots, unsigned til
         int start_window = -1;
         unsigned lane = 0;
         T prefix = op.identity();
+        /* Were the value read on the way out, nvcc would keep the windows in local memory. */
 #pragma unroll
         for (int i = 0; i < int(poll.WINDOWS); i++) {
             const Survey survey(poll.windows[i], slots.epoch);
             if (!survey.ready) break;
-            if (!survey.inclusive) continue;
-            start_window = i;
             prefix = shuffle(poll.windows[i].value(), survey.first);
             lane = survey.first + 1;
+            if (!survey.inclusive) continue;
+            start_window = i;
             break;
         }
         if (start_window < 0) continue;

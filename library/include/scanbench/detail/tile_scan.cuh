@@ -25,6 +25,22 @@ __device__ unsigned part_below(Index end, Index first, unsigned most) {
     return end > first ? min(end - first, Index(most)) : 0;
 }
 
+/* Shared memory for items whose type may have a constructor, which must not run there. */
+template <typename T, unsigned COUNT>
+struct Room {
+    alignas(T) unsigned char bytes[COUNT * sizeof(T)];
+
+    __device__ T *items() { return reinterpret_cast<T *>(bytes); }
+    __device__ T &operator[](unsigned index) { return items()[index]; }
+};
+
+/* The last step towards an output. An operator may overload it, to take care that carries need not.
+ */
+template <typename Op, typename T>
+__device__ T next_output(Op op, T sum, T item) {
+    return op(sum, item);
+}
+
 /* All that comes before some place. It is built from the outside in: tiles, warps, lanes, items. */
 template <typename Op, bool = MONOTONE<Op>>
 struct Prefix {
@@ -38,7 +54,7 @@ struct Prefix {
     /* Takes in an item of the run, and returns the output for it. */
     __device__ T advance(T item, bool exclusive, Op op) {
         const T before = sum;
-        sum = op(sum, item);
+        sum = next_output(op, sum, item);
         return exclusive ? before : sum;
     }
 };
@@ -133,9 +149,9 @@ __device__ void scan_tile(const Scan<Op> &scan, Ticket ticket, const Slice &slic
                           Finish finish) {
     using T = typename Op::Item;
     constexpr bool HEADS = Heads::POSSIBLE;
-    __shared__ T warp_sums[MAX_WARPS];
+    __shared__ Room<T, MAX_WARPS> warp_sums;
     __shared__ bool warp_has_head[MAX_WARPS];
-    __shared__ Prefix<Op> warp_prefixes[MAX_WARPS];
+    __shared__ Room<Prefix<Op>, MAX_WARPS> warp_prefixes;
     const Op op = scan.op;
     const unsigned warp = threadIdx.x / WARP, warps = blockDim.x / WARP, lane = lane_id();
 
