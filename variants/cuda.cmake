@@ -18,11 +18,16 @@ install(TARGETS tuning-grid LIBRARY DESTINATION lib/scanbench/tuning
         COMPONENT tuning EXCLUDE_FROM_ALL)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Cccl.cmake)
+# These peers share the kernels of their further forms. Each holds a copy, so it is compressed.
+add_library(cccl_forms OBJECT peers/cccl_forms.cu)
+target_link_libraries(cccl_forms PRIVATE scanbench_headers peer_cccl)
+target_compile_options(cccl_forms PRIVATE -Xfatbin=-compress-all)
+set_target_properties(cccl_forms PROPERTIES
+  POSITION_INDEPENDENT_CODE ON CUDA_VISIBILITY_PRESET hidden)
 foreach(name cub cub-deterministic thrust)
   scanbench_variant(${name} peers/${name}.cu)
-  target_link_libraries(variant-${name} PRIVATE peer_cccl)
+  target_link_libraries(variant-${name} PRIVATE peer_cccl cccl_forms)
 endforeach()
-target_sources(variant-cub PRIVATE peers/cub_forms.cu)
 scanbench_variant(host-roundtrip peers/host-roundtrip.cu)
 
 foreach(name cuda-copy cuda-sum)

@@ -14,5 +14,5 @@ if(NOT cccl_folder)
             NO_DEFAULT_PATH NO_CACHE)
 endif()
 scanbench_test(peers SOURCES peers.c
-  DEPENDS scanbench cuda-device simulator variant-cub variant-cub-deterministic)
+  DEPENDS scanbench cuda-device simulator variant-cub variant-cub-deterministic variant-thrust)
 target_compile_definitions(test-peers PRIVATE CCCL_FOLDER="${cccl_folder}")

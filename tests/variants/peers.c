@@ -95,19 +95,38 @@ static void the_deterministic_scan_repeats_its_bits_or_says_why_not(void **state
         cJSON_IsTrue(cJSON_GetObjectItem(cJSON_GetArrayItem(saved("cases"), 0), "same_bits")));
 }
 
-static void further_forms_run_or_say_why_not(void **state G_GNUC_UNUSED) {
+static void assert_further_forms(const char *variant) {
     const outcome narrow =
-        simulate("check", "cub", "--types", "u8,f16:f32,i16:i64", "--sizes", "7001");
+        simulate("check", variant, "--types", "u8,f16:f32,i16:i64", "--sizes", "7001");
     assert_status(narrow, 0);
     assert_contains(narrow.out, "4 pass, 2 SKIPPED");
     assert_contains(narrow.out, "not among those built");
     const char *const flags[][2] = {
         {"--features", "keys"}, {"--features", "reverse,init"}, {"--ops", "recurrence"}};
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
-        assert_contains(
-            simulate("check", "cub", "--types", "f32", "--sizes", "7001", flags[i][0], flags[i][1])
-                .out,
-            "2 cases: 2 pass.");
+        assert_contains(simulate("check", variant, "--types", "f32", "--sizes", "7001", flags[i][0],
+                                 flags[i][1])
+                            .out,
+                        "2 cases: 2 pass.");
+}
+
+static void further_forms_run_or_say_why_not(void **state G_GNUC_UNUSED) {
+    assert_further_forms("cub");
+    assert_further_forms("thrust");
+}
+
+static void so_do_the_deterministic_ones(void **state G_GNUC_UNUSED) {
+    skip_without_recent_cub();
+    const outcome widened = simulate("check", "cub-deterministic", "--types", "u8:u32,f32:f64",
+                                     "--modes", "inclusive", "--sizes", "7001");
+    assert_contains(widened.out, "1 pass, 1 SKIPPED");
+    const outcome reversed = simulate("check", "cub-deterministic", "--types", "f32", "--features",
+                                      "reverse", "--sizes", "40001");
+    assert_contains(reversed.out, "2 cases: 2 pass.");
+    const outcome products = simulate("check", "cub-deterministic", "--types", "u32,f32", "--ops",
+                                      "product", "--modes", "exclusive", "--sizes", "7001");
+    assert_contains(products.out, "1 pass, 1 SKIPPED");
+    assert_contains(products.out, "floats only in a sum");
 }
 
 int main(void) {
@@ -116,6 +135,7 @@ int main(void) {
         cmocka_unit_test(segments_and_rows_cost_under_16_bytes_an_item),
         cmocka_unit_test(rows_that_suit_no_block_get_another_scan),
         cmocka_unit_test(further_forms_run_or_say_why_not),
+        cmocka_unit_test(so_do_the_deterministic_ones),
         cmocka_unit_test(a_shape_that_no_call_suits_is_skipped),
         cmocka_unit_test(the_deterministic_scan_repeats_its_bits_or_says_why_not),
     };

@@ -1,6 +1,9 @@
 /* What the CUB and Thrust peers share. Thrust's scans run CUB's kernels. */
 #pragma once
 
+/* Otherwise Thrust compiles every kernel twice. It picks these ones anyway below 2^32 items. */
+#define THRUST_FORCE_32_BIT_OFFSET_TYPE
+
 #include <cuda/functional>
 #include <cuda/std/functional>
 #include <cuda/version>

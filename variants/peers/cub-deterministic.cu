@@ -3,45 +3,19 @@
  * Float sums then get another kernel, whose order of additions is fixed. Integer sums get the
  * kernel of `cub`. The only form of the call that takes the request also allocates, so it is given
  * a memory resource that hands out the workspace. */
-#include "cccl.cuh"
+#include "cccl_forms.h"
+#include "cccl_workspace.cuh"
 
 #if HAVE_RECENT_CUB
 #include <cub/device/device_scan.cuh>
-#include <cuda/execution>
-#include <cuda/memory_resource>
-#include <cuda/stream>
-#include <new>
-
-/* A scan allocates once, before it launches anything. */
-struct WorkspaceResource {
-    const sb_call *call;
-    size_t *bytes_needed;
-
-    void *allocate_sync(size_t bytes, size_t) {
-        *bytes_needed = bytes;
-        if (!call->workspace || bytes > call->workspace_bytes) throw std::bad_alloc();
-        return call->workspace;
-    }
-    void *allocate(cuda::stream_ref, size_t bytes, size_t alignment) {
-        return allocate_sync(bytes, alignment);
-    }
-    void deallocate_sync(void *, size_t, size_t) noexcept {}
-    void deallocate(cuda::stream_ref, void *, size_t, size_t) noexcept {}
-    bool operator==(const WorkspaceResource &other) const { return call == other.call; }
-    bool operator!=(const WorkspaceResource &other) const { return call != other.call; }
-};
 
 template <typename Op>
-static int device_scan(const sb_call *call, Op op, size_t *bytes_needed) {
+static int device_scan(const sb_call *call, Op op, Workspace workspace) {
     using Item = typename Op::Item;
     const Item *in = (const Item *)call->in;
     Item *out = (Item *)call->out;
     const uint32_t count = (uint32_t)call->count;
-    const cuda::std::execution::env env{
-        cuda::stream_ref{(cudaStream_t)call->stream},
-        cuda::std::execution::prop{cuda::mr::get_memory_resource,
-                                   WorkspaceResource{call, bytes_needed}},
-        cuda::execution::require(cuda::execution::determinism::run_to_run)};
+    const auto env = deterministic_environment(call, workspace);
 
     if (call->mode == SB_EXCLUSIVE)
         return cub::DeviceScan::ExclusiveScan(in, out, cccl_operator(op), first_value(call, op),
@@ -52,11 +26,15 @@ static int device_scan(const sb_call *call, Op op, size_t *bytes_needed) {
     return cub::DeviceScan::InclusiveSum(in, out, count, env);
 }
 
-static int scan(const sb_call *call, size_t *bytes_needed) {
-    return sb::dispatch<SB_SUM>(call, [&](auto op) { return device_scan(call, op, bytes_needed); });
+/* With a null workspace this only sets `bytes`. */
+static int scan(const sb_call *call, void *workspace, size_t &bytes) {
+    if (is_further_form(call)) return scan_form(Peer::CUB_DETERMINISTIC, call, workspace, bytes);
+    return sb::dispatch<SB_SUM>(call, [&](auto op) {
+        return device_scan(call, op, {workspace, &bytes});
+    });
 }
 #else
-static int scan(const sb_call *, size_t *) {
+static int scan(const sb_call *, void *, size_t &) {
     return cudaErrorNotSupported;
 }
 #endif
@@ -64,24 +42,24 @@ static int scan(const sb_call *, size_t *) {
 static const char *unsupported(const sb_call *call) {
     if (!HAVE_RECENT_CUB)
         return "it needs CCCL 3.5, and was built with an older one; see scripts/setup";
+    if (is_further_form(call)) return missing_form(Peer::CUB_DETERMINISTIC, call);
     return call->count > UINT32_MAX ? "built with 32-bit offsets only, to keep the build short"
                                     : nullptr;
 }
 
-/* This form has no query, so start a scan with no workspace and see what it asks for. */
 static size_t workspace_bytes(const sb_call *call) {
     size_t bytes = 0;
-    scan(call, &bytes);
+    scan(call, nullptr, bytes);
     return bytes;
 }
 
 static int run(const sb_call *call) {
-    size_t bytes_needed;
-    return scan(call, &bytes_needed);
+    size_t bytes = call->workspace_bytes;
+    return scan(call, call->workspace, bytes);
 }
 
 static bool has_floats(const sb_call *call) {
-    return call->type & (SB_F32 | SB_F64);
+    return sb_type_of(call->type)->kind == SB_KIND_FLOAT;
 }
 
 /* The float kernel's tile on sm_90. */
@@ -103,10 +81,10 @@ const sb_variant *scanbench_variant(uint32_t index) {
         .name = "cub-deterministic",
         .summary = summary.c_str(),
         .memory = SB_CUDA,
-        .types = SB_ALL_TYPES,
-        .ops = SB_SUM,
+        .types = SB_ALL_TYPES | SB_I8 | SB_U8 | SB_I16 | SB_U16,
+        .ops = SB_SUM | SB_PRODUCT,
         .modes = SB_INCLUSIVE | SB_EXCLUSIVE,
-        .features = SB_IN_PLACE | SB_INIT | SB_UNALIGNED,
+        .features = SB_IN_PLACE | SB_INIT | SB_UNALIGNED | SB_REVERSE | SB_WIDEN,
         .traits = SB_PEER | SB_REPRODUCIBLE | SB_CAPTURABLE,
         .run = run,
         .workspace_bytes = workspace_bytes,

@@ -3,7 +3,7 @@
  * Every form of the call is another kernel to compile. Sums, which the benchmarks are about, get
  * the exact call that a user would write. The other operators always pass an initial value. */
 #include "cccl.cuh"
-#include "cub_forms.h"
+#include "cccl_forms.h"
 #include "cub_segmented.cuh"
 
 #include <cub/device/device_scan.cuh>
@@ -34,7 +34,7 @@ static bool has_parts(const sb_call *call) {
 }
 
 static int scan(const sb_call *call, void *workspace, size_t &bytes) {
-    if (is_further_form(call)) return scan_form(call, workspace, bytes);
+    if (is_further_form(call)) return scan_form(Peer::CUB, call, workspace, bytes);
     if (has_parts(call))
         return sb::dispatch<SB_SUM>(call,
                                     [&](auto op) { return sum_parts(call, op, workspace, bytes); });
@@ -47,7 +47,7 @@ static int scan(const sb_call *call, void *workspace, size_t &bytes) {
 }
 
 static const char *unsupported(const sb_call *call) {
-    if (is_further_form(call)) return missing_form(call);
+    if (is_further_form(call)) return missing_form(Peer::CUB, call);
     if (call->count > UINT32_MAX && call->op != SB_SUM)
         return "only sums are built with 64-bit offsets, to keep the build short";
     if (!(call->features & (SB_ROWS | SB_SEGMENTS))) return nullptr;
