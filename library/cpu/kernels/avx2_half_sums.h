@@ -8,7 +8,8 @@
  *
  * What stands before a run is, to the bit, the last result of the run before. So as in network.h,
  * sums of non-negative items never step down. That makes a second chain of additions, across the
- * runs. It goes on a tile behind the first, so that neither leaves the processor waiting. */
+ * runs, which goes on a tile behind the first. Both chains and the second stage take a step each by
+ * turns, since a tile is more work than a processor looks ahead. */
 
 enum {
     TILE_RUNS = WORDS,
@@ -81,46 +82,6 @@ INLINE f32s read_row(tile_form f, const char *items, size_t row, vec narrow[TILE
     return (f32s)(item % 2 ? narrow[item / 2] & 0xffff0000 : narrow[item / 2] << 16);
 }
 
-/* Each run of a tile, scanned on its own. Row 0 is the identity, so an exclusive scan's rows are
- * the first 16, and an inclusive one's the last. */
-typedef struct scanned_runs {
-    f32s rows[1 + TILE_ROWS];
-} scanned_runs;
-
-typedef struct tile_pipeline {
-    f32s carry;
-    scanned_runs *fresh, *behind;
-    bool exclusive;
-} tile_pipeline;
-
-/* With `reads`, scans the runs of a tile of items. With `writes`, puts the carry before the runs of
- * the tile behind it, and stores them. */
-INLINE void advance_tiles(tile_form f, tile_pipeline *p, bool reads, const char *items, bool writes,
-                          char *to) {
-    const char *totals = (const char *)&p->behind->rows[TILE_ROWS];
-    const f32s *rows = p->behind->rows + !p->exclusive;
-    __asm__("" : "+r"(rows)); /* or each row gets an address of its own */
-    vec narrow[TILE_RUNS];
-    f32s sums = {0}, before = p->carry;
-    UNROLLED_FOR (size_t step = 0; step < TILE_ROWS; step++) {
-        if (reads) {
-            const f32s row = read_row(f, items, step, narrow);
-            p->fresh->rows[1 + step] = sums = step ? sums + row : row;
-        }
-        if (writes && step < TILE_RUNS) {
-            const u32s from = word_places + ((u32s)(word_places == (uint32_t)step) & WORDS);
-            before = (f32s)shuffle_words((vec)before, (vec)p->carry, from);
-            p->carry += (f32s)splat(totals + 4 * step, 4);
-        } else if (writes) {
-            UNROLLED_FOR (size_t i = 0; i < 2; i++) {
-                const size_t row = 2 * (step - TILE_RUNS) + i;
-                store(to + row * VECTOR_BYTES, (vec)(before + rows[row]));
-            }
-        }
-    }
-    *p = (tile_pipeline){p->carry, p->behind, p->fresh, p->exclusive};
-}
-
 /* Two rows, rounded to nearest even, in the halves of each word. Ties are rounded up, and then lose
  * their lowest bit. A NaN's lower half is 0, so it stays as it is. */
 INLINE vec to_bf16_words(vec first, vec second) {
@@ -135,31 +96,32 @@ INLINE vec finished_row(tile_form f, const char *rows, size_t place, f32s prefix
     return (vec)(prefix + (f32s)load(rows + in_scan_order(f, place, TILE_ROWS) * VECTOR_BYTES));
 }
 
-/* The runs, in the order of the scan. */
-INLINE void finish_runs(tile_form f, const char *rows, f32s prefix, vec runs[TILE_RUNS]) {
-    vec x[TILE_RUNS];
+/* Two rows of results as narrow items, paired as the transposition back wants them. */
+INLINE vec finish_pair(tile_form f, const char *rows, size_t pair, f32s prefix) {
+    if (f.type == AS_F16)
+        return to_f16(finished_row(f, rows, pair, prefix), finished_row(f, rows, pair + 8, prefix));
+    return to_bf16_words(finished_row(f, rows, 2 * pair, prefix),
+                         finished_row(f, rows, 2 * pair + 1, prefix));
+}
+
+INLINE void pairs_to_runs(tile_form f, vec pairs[TILE_RUNS], vec runs[TILE_RUNS]) {
     if (f.type == AS_F16) {
-        UNROLLED_FOR (size_t i = 0; i < TILE_RUNS; i++)
-            x[i] = to_f16(finished_row(f, rows, i, prefix), finished_row(f, rows, i + 8, prefix));
-        transpose_halves(x, runs);
+        transpose_halves(pairs, runs);
         return;
     }
-    UNROLLED_FOR (size_t i = 0; i < TILE_RUNS; i++)
-        x[i] = to_bf16_words(finished_row(f, rows, 2 * i, prefix),
-                             finished_row(f, rows, 2 * i + 1, prefix));
-    transpose_words(x);
-    transpose_words(x + 4);
+    transpose_words(pairs);
+    transpose_words(pairs + 4);
     UNROLLED_FOR (size_t run = 0; run < 4; run++) {
-        const __m256i first = (__m256i)x[run], second = (__m256i)x[run + 4];
+        const __m256i first = (__m256i)pairs[run], second = (__m256i)pairs[run + 4];
         runs[run] = (vec)_mm256_inserti128_si256(first, _mm256_castsi256_si128(second), 1);
         runs[run + 4] = (vec)_mm256_permute2x128_si256(first, second, 0x31);
     }
 }
 
 /* The stores go in the order of the scan, so that a line is complete before the next is begun. */
-INLINE void finish_tile(tile_form f, const char *rows, f32s prefix, char *to, bool stream) {
+INLINE void write_tile(tile_form f, vec pairs[TILE_RUNS], char *to, bool stream) {
     vec runs[TILE_RUNS];
-    finish_runs(f, rows, prefix, runs);
+    pairs_to_runs(f, pairs, runs);
     if (!stream) {
         UNROLLED_FOR (size_t run = 0; run < TILE_RUNS; run++)
             store(to + in_scan_order(f, run, TILE_RUNS) * VECTOR_BYTES, runs[run]);
@@ -188,56 +150,107 @@ INLINE const char *tile_at(tile_form f, const source *from, size_t at) {
     return items;
 }
 
-/* Either task may be NULL. */
-INLINE void run_tiles(tile_form f, const scan_task *fresh, const finish_task *old) {
-    const scan_task scan = fresh ? *fresh : (scan_task){0};
-    const finish_task finish = old ? *old : (finish_task){0};
-    const size_t bytes = fresh ? scan.bytes : finish.bytes;
-    const f32s identity = (f32s)identity_of(&sum_f32_monoid).terms;
-    const f32s prefix = finish.open_bytes ? (f32s)splat(finish.prefix.terms, 4) : identity;
-    scanned_runs runs[2];
-    runs[0].rows[0] = runs[1].rows[0] = identity;
-    tile_pipeline p = {identity, &runs[0], &runs[1], scan.exclusive};
-    if (fresh) {
-        p.carry = (f32s)splat(scan.carry.terms, 4);
-        advance_tiles(f, &p, true, tile_at(f, &scan.from, 0), false, NULL);
+/* Each run of a tile, scanned on its own. Row 0 is the identity, so an exclusive scan's rows are
+ * the first 16, and an inclusive one's the last. */
+typedef struct scanned_runs {
+    f32s rows[1 + TILE_ROWS];
+} scanned_runs;
+
+typedef struct tile_pipeline {
+    scan_task scan;
+    finish_task finish;
+    f32s carry, prefix;
+    scanned_runs *fresh, *behind;
+    char *behind_to;
+} tile_pipeline;
+
+/* A set of these is always a constant. */
+enum { SCANS_RUNS = 1, JOINS_RUNS = 2, FIRST_STAGE = SCANS_RUNS | JOINS_RUNS, FINISHES = 4 };
+
+/* Scans the runs of the tile at `at`, puts the carry before those of the tile behind it, and
+ * finishes the old tile at `at`. */
+INLINE void advance_tiles(tile_form f, tile_pipeline *p, size_t at, unsigned jobs) {
+    const char *items = jobs & SCANS_RUNS ? tile_at(f, &p->scan.from, at) : NULL;
+    const char *totals = (const char *)&p->behind->rows[TILE_ROWS];
+    const f32s *rows = p->behind->rows + !p->scan.exclusive;
+    __asm__("" : "+r"(rows)); /* or each row gets an address of its own */
+    vec narrow[TILE_RUNS], pairs[TILE_RUNS];
+    f32s sums = {0}, before = p->carry;
+    UNROLLED_FOR (size_t step = 0; step < TILE_ROWS; step++) {
+        if (jobs & SCANS_RUNS) {
+            const f32s row = read_row(f, items, step, narrow);
+            p->fresh->rows[1 + step] = sums = step ? sums + row : row;
+        }
+        if (jobs & FINISHES && step % 2 == 0)
+            pairs[step / 2] = finish_pair(f, p->finish.from.terms + at, step / 2, p->prefix);
+        if (jobs & JOINS_RUNS && step < TILE_RUNS) {
+            const u32s from = word_places + ((u32s)(word_places == (uint32_t)step) & WORDS);
+            before = (f32s)shuffle_words((vec)before, (vec)p->carry, from);
+            p->carry += (f32s)splat(totals + 4 * step, 4);
+        } else if (jobs & JOINS_RUNS) {
+            UNROLLED_FOR (size_t i = 0; i < 2; i++) {
+                const size_t row = 2 * (step - TILE_RUNS) + i;
+                store(p->behind_to + row * VECTOR_BYTES, (vec)(before + rows[row]));
+            }
+        }
     }
-    for (size_t at = 0; at < bytes; at += TILE_BYTES) {
-        if (old)
-            finish_tile(f, finish.from.terms + at, prefix, finish.to.items + tile_offset(f, at),
-                        finish.to.stream);
-        if (fresh && at + TILE_BYTES < bytes)
-            advance_tiles(f, &p, true, tile_at(f, &scan.from, at + TILE_BYTES), true,
-                          scan.to.terms + at);
-    }
-    if (fresh) {
-        advance_tiles(f, &p, false, NULL, true, scan.to.terms + bytes - TILE_BYTES);
-        store(scan.carry.terms, (vec)p.carry);
+    if (jobs & FINISHES)
+        write_tile(f, pairs, p->finish.to.items + tile_offset(f, at), p->finish.to.stream);
+    if (jobs & SCANS_RUNS) {
+        scanned_runs *spent = p->behind;
+        p->behind = p->fresh;
+        p->fresh = spent;
+        p->behind_to = p->scan.to.terms + at;
     }
 }
 
-INLINE void run_tiles_as(encoding e, const scan_task *fresh, const finish_task *old) {
+/* A tile of identities goes through first, and leaves the carry as it is. */
+INLINE void run_tiles(tile_form f, unsigned jobs, const scan_task *fresh, const finish_task *old) {
+    const f32s identity = (f32s)identity_of(&sum_f32_monoid).terms;
+    scanned_runs runs[2];
+    alignas(LINE_BYTES) char unwanted[TILE_BYTES];
+    tile_pipeline p = {.fresh = &runs[0], .behind = &runs[1], .behind_to = unwanted};
+    if (jobs & FINISHES) {
+        p.finish = *old;
+        p.prefix = old->open_bytes ? (f32s)splat(old->prefix.terms, 4) : identity;
+    }
+    if (jobs & FIRST_STAGE) {
+        p.scan = *fresh;
+        p.carry = (f32s)splat(fresh->carry.terms, 4);
+        runs[0].rows[0] = identity;
+        for (size_t row = 0; row <= TILE_ROWS; row++) runs[1].rows[row] = identity;
+    }
+    const size_t bytes = jobs & FIRST_STAGE ? fresh->bytes : old->bytes;
+    for (size_t at = 0; at < bytes; at += TILE_BYTES) advance_tiles(f, &p, at, jobs);
+    if (jobs & FIRST_STAGE) {
+        advance_tiles(f, &p, bytes, JOINS_RUNS);
+        store(p.scan.carry.terms, (vec)p.carry);
+    }
+}
+
+INLINE void run_tiles_as(encoding e, unsigned jobs, const scan_task *fresh,
+                         const finish_task *old) {
     if (e.conversion == AS_F16 && !e.reverse)
-        run_tiles((tile_form){AS_F16, false}, fresh, old);
+        run_tiles((tile_form){AS_F16, false}, jobs, fresh, old);
     else if (e.conversion == AS_F16)
-        run_tiles((tile_form){AS_F16, true}, fresh, old);
+        run_tiles((tile_form){AS_F16, true}, jobs, fresh, old);
     else if (!e.reverse)
-        run_tiles((tile_form){AS_BF16, false}, fresh, old);
+        run_tiles((tile_form){AS_BF16, false}, jobs, fresh, old);
     else
-        run_tiles((tile_form){AS_BF16, true}, fresh, old);
+        run_tiles((tile_form){AS_BF16, true}, jobs, fresh, old);
 }
 
 static bool half_sums_scan_and_finish(const scan_task *fresh, const finish_task *old) {
-    run_tiles_as(fresh->from.encoding, fresh, old);
+    run_tiles_as(fresh->from.encoding, FIRST_STAGE | FINISHES, fresh, old);
     return true;
 }
 
 static void half_sums_scan(const scan_task *task) {
-    half_sums_scan_and_finish(task, NULL);
+    run_tiles_as(task->from.encoding, FIRST_STAGE, task, NULL);
 }
 
 static void half_sums_finish(const finish_task *task) {
-    run_tiles_as(task->to.encoding, NULL, task);
+    run_tiles_as(task->to.encoding, FINISHES, NULL, task);
 }
 
 /* A carry and a prefix are f32 accumulators like any others. */
