@@ -61,8 +61,11 @@ static problem unplanned(const record *run) {
         planned.features |= posed->features;
         if (i + 1 < run->plan->len && case_at(run, i + 1)->variant == which) continue;
         missing.type |= which->types & ~planned.type;
-        missing.op |= which->ops & ~planned.op;
-        missing.mode |= which->traits & SB_CEILING ? 0 : which->modes & ~planned.mode;
+        /* A ceiling has no use for a mode, nor a copy for an operator. */
+        const bool is_ceiling = which->traits & SB_CEILING;
+        const bool is_copy = is_ceiling && !(which->traits & SB_REDUCTION);
+        missing.op |= is_copy ? 0 : which->ops & ~planned.op;
+        missing.mode |= is_ceiling ? 0 : which->modes & ~planned.mode;
         missing.features |= which->features & ~planned.features;
         planned = (problem){0};
     }

@@ -84,6 +84,8 @@ static void the_closing_line_says_what_was_left_out(void **state G_GNUC_UNUSED) 
         "Left out: 5 skipped cases; the types f64,i8,u8,i16,u16,f16,bf16; the operators "
         "min,max,affine,product,logsumexp,recurrence; the mode exclusive; the features in-place,");
     assert_contains(plain_check("packs-flags").outcome.out, "counts past 2^31, which --all adds.");
+    assert_null(
+        strstr(run(SCANBENCH, "check", "--variants", "cpu-copy", "--sizes", "9").out, "operator"));
 }
 
 static void a_repeat_runs_the_one_case(void **state G_GNUC_UNUSED) {
