@@ -1,5 +1,6 @@
 #include "in_order.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Its constant arguments select the loop that is compiled. */
@@ -36,26 +37,37 @@ SPECIALISED void write_item(uint32_t type, uint32_t op, void *array, size_t inde
 }
 
 /* Looks at every `step`th of the floats. The inner loop has no exit, so that it vectorises. */
-SPECIALISED bool any_exceeds_one(uint32_t type, const void *array, size_t count, size_t step) {
+SPECIALISED bool any_exceeds(uint32_t type, double limit, const void *array, size_t count,
+                             size_t step) {
     unsigned found = 0;
     for (size_t i = 0; i < count && !found;)
         for (const size_t end = count - i < CHECKED_AT_ONCE ? count : i + CHECKED_AT_ONCE; i < end;
              i++)
-            found += type == SB_F32 ? fabsf(((const float *)array)[i * step]) > 1
-                                    : fabs(((const double *)array)[i * step]) > 1;
+            found += type == SB_F32 ? fabsf(((const float *)array)[i * step]) > (float)limit
+                                    : fabs(((const double *)array)[i * step]) > limit;
     return found;
 }
 
 SPECIALISED bool has_large_factor(uint32_t type, const sb_call *call) {
-    if (call->op == SB_RECURRENCE) return any_exceeds_one(type, call->factors, call->count, 1);
-    if (call->init && any_exceeds_one(type, call->init, 1, 1)) return true;
-    return call->op == SB_AFFINE ? any_exceeds_one(type, call->in, call->count, 2)
-                                 : any_exceeds_one(type, call->in, call->count, 1);
+    if (call->op == SB_RECURRENCE) return any_exceeds(type, 1, call->factors, call->count, 1);
+    if (call->init && any_exceeds(type, 1, call->init, 1, 1)) return true;
+    return call->op == SB_AFFINE ? any_exceeds(type, 1, call->in, call->count, 2)
+                                 : any_exceeds(type, 1, call->in, call->count, 1);
+}
+
+SPECIALISED bool has_infinite_term(uint32_t type, const sb_call *call) {
+    if (call->op == SB_PRODUCT) return false;
+    const double largest = type == SB_F32 ? FLT_MAX : DBL_MAX;
+    const size_t floats = call->op == SB_AFFINE ? 2 : 1;
+    return (call->init && any_exceeds(type, largest, call->init, floats, 1)) ||
+           any_exceeds(type, largest, call->in, floats * call->count, 1);
 }
 
 bool needs_its_order(const sb_call *call) {
-    if (call->type == SB_F32) return has_large_factor(SB_F32, call);
-    return call->type == SB_F64 && has_large_factor(SB_F64, call);
+    if (call->type == SB_F32)
+        return has_large_factor(SB_F32, call) || has_infinite_term(SB_F32, call);
+    return call->type == SB_F64 &&
+           (has_large_factor(SB_F64, call) || has_infinite_term(SB_F64, call));
 }
 
 /* Neighbouring scans of one length. Each one's items lie `stride` apart. */

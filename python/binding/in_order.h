@@ -11,8 +11,8 @@ enum { MULTIPLYING_OPS = SB_PRODUCT | SB_AFFINE | SB_RECURRENCE };
 
 /* Both take a valid call of one of those. */
 
-/* Whether some factor exceeds 1 in size. Without one, no run overflows, and what a run loses by
- * vanishing is less than the smallest normal float times the largest result. */
+/* Whether some factor exceeds 1 in size, or some term is infinite. Otherwise no run overflows, and
+ * what a run loses by vanishing is less than the smallest normal float times the largest result. */
 bool needs_its_order(const sb_call *call);
 
 void scan_in_order(const sb_call *call);

@@ -313,6 +313,15 @@ def _read_keys(keys: ArrayLike, shape: tuple[int, ...]) -> Array:
     return runs
 
 
+def _fit_identity(result: Array, op: str, out: Array) -> None:
+    """An exclusive min or max starts at an extreme, which `out` may be too narrow for."""
+    limits = np.iinfo(out.dtype)
+    with np.errstate(over="ignore"):
+        beyond = result >= limits.max if op == "min" else result <= limits.min
+    np.copyto(out, result, casting="unsafe", where=~beyond)
+    out[beyond] = limits.max if op == "min" else limits.min
+
+
 def scan(
     a: ArrayLike,
     op: str = "sum",
@@ -389,7 +398,11 @@ def scan(
         spread,
         None if keys is None else _read_keys(keys, shape),
     )
-    if out is None or wanted == working:
+    starts_at_extreme = exclusive and init is None and op in ("min", "max")
+    if starts_at_extreme and out is not None and out.dtype.kind in "iu" and out.dtype != wanted:
+        _fit_identity(_scan(items, index, working, None, form), op, out)
+        result = out
+    elif out is None or wanted == working:
         result = _scan(items, index, working, out, form)
         result = result.astype(wanted, copy=False) if out is None else result
     else:

@@ -232,6 +232,22 @@ class Scan(Case):
         maps = scan([[0, 0], [1, 0], [1e200, 0], [1e200, 1]], "affine")
         self.assertEqual(maps[-1].tolist(), [0, 1])
 
+    def test_an_infinite_item_outlasts_small_factors(self) -> None:
+        for dtype in "f4", "f8":
+            items = np.ones(100_000, dtype)
+            lasting = np.full_like(items, np.inf)
+            self.assert_same(scan(items, "recurrence", factors=1e-9, init=np.inf), lasting)
+            items[0] = np.inf
+            self.assert_same(scan(items, "recurrence", factors=1e-9), lasting)
+            maps = np.stack([np.full_like(items, 1e-9), items], -1)
+            self.assert_same(scan(maps, "affine")[:, 1], lasting)
+
+    def test_an_exclusive_extreme_fits_a_narrow_out(self) -> None:
+        for items, into in itertools.product(["i8", "f4", "f8"], ["i1", "u2", "i4", "i8"]):
+            for op, first in ("min", np.iinfo(into).max), ("max", np.iinfo(into).min):
+                got = scan(np.array([5, 5, 9], items), op, out=np.zeros(3, into), exclusive=True)
+                self.assertEqual(got.tolist(), [first, 5, 5])
+
     def test_floats_in_order_match_integers_in_every_form(self) -> None:
         shape = 2, 5, 300
         runs = np.sort(self.random.integers(0, 900, shape), None)
