@@ -104,10 +104,10 @@ void values_use(const warp *w, const instruction *in, operand o, lane_mask lanes
     }
 }
 
-/* The bits of the result that change when each source's undefined bits are set and cleared, with
- * the other sources' all clear and all set. That is exact for moves, shifts, masks and selects. */
+/* For each source, the bits of the result that change when its undefined bits are set and cleared,
+ * with the others' all clear and all set. That is exact for moves, shifts, masks and selects. */
 static void find_affected_bits(const warp *w, const instruction *in, lane_mask lanes,
-                               row *affected) {
+                               row affected[COMPUTE_SOURCES]) {
     row extremes[2][COMPUTE_SOURCES], usual, changed;
     for (unsigned i = 0; i < COMPUTE_SOURCES; i++) {
         read_operand(&extremes[0][i], w, in->src[i]);
@@ -117,8 +117,8 @@ static void find_affected_bits(const warp *w, const instruction *in, lane_mask l
             extremes[0][i].lane[l] &= ~bits;
             extremes[1][i].lane[l] |= bits;
         }
+        fill_row(&affected[i], 0);
     }
-    fill_row(affected, 0);
     for (unsigned others = 0; others < 2; others++) {
         const row *s[] = {&extremes[others][0], &extremes[others][1], &extremes[others][2],
                           &extremes[others][3]};
@@ -128,23 +128,27 @@ static void find_affected_bits(const warp *w, const instruction *in, lane_mask l
             s[i] = &extremes[!others][i];
             in->compute(in, &changed, s[0], s[1], s[2], s[3]);
             s[i] = &extremes[others][i];
-            FOR_ALL_LANES (l) affected->lane[l] |= usual.lane[l] ^ changed.lane[l];
+            FOR_ALL_LANES (l) affected[i].lane[l] |= usual.lane[l] ^ changed.lane[l];
         }
     }
 }
 
 __attribute__((noinline)) static void propagate(const warp *w, const instruction *in,
                                                 lane_mask lanes) {
-    row affected;
-    if (in->moves_bits) find_affected_bits(w, in, lanes, &affected);
+    row affected[COMPUTE_SOURCES];
+    if (in->moves_bits) find_affected_bits(w, in, lanes, affected);
     FOR_LANES (l, lanes) {
         undefined_value result = {0};
+        bool computed = !in->moves_bits;
         for (unsigned i = 0; i < COMPUTE_SOURCES; i++) {
             const undefined_value source = register_state(w, in->src[i], l);
-            /* An unset register is the weakest evidence, and has the lowest origin. */
             if (!source.bits) continue;
-            const bool low_bits_hold = in->carries_up && !in->moves_bits;
-            result.bits |= low_bits_hold ? source.bits | -source.bits : UINT64_MAX;
+            const uint64_t spoiled = in->moves_bits   ? affected[i].lane[l]
+                                     : in->carries_up ? source.bits | -source.bits
+                                                      : UINT64_MAX;
+            result.bits |= spoiled;
+            computed |= spoiled && source.from & ORIGIN_COMPUTED;
+            /* An unset register is the weakest evidence, and has the lowest origin. */
             result.from = MAX(result.from, source.from);
         }
         /* Library scans take unset spare items back out of an inclusive sum to get the exclusive.
@@ -152,10 +156,7 @@ __attribute__((noinline)) static void propagate(const warp *w, const instruction
         if (in->subtracts && was_never_set(register_state(w, in->src[0], l)) &&
             was_never_set(register_state(w, in->src[1], l)))
             result.bits = 0;
-        if (in->moves_bits)
-            result.bits &= affected.lane[l];
-        else
-            result.from = (result.from | ORIGIN_COMPUTED) & ~ORIGIN_PADDING;
+        if (computed) result.from = (result.from | ORIGIN_COMPUTED) & ~ORIGIN_PADDING;
         set_register_state(w, in->dst[0], l, result);
     }
 }

@@ -160,6 +160,11 @@ __global__ void widen(const int *in, int *out) {
     out[threadIdx.x] = reinterpret_cast<const unsigned char *>(in)[threadIdx.x]; // here
 }
 
+__global__ void add_and_mix(const int *in, int *out) {
+    const unsigned first = in[threadIdx.x], second = in[threadIdx.x ^ 1]; // here
+    out[threadIdx.x] = ((first << 8) + blockIdx.x) ^ (second << 16);
+}
+
 int zeros_through(void (*kernel)(const int *, int *), bool unset) {
     int *out = device_array(N);
     kernel<<<1, N>>>(unset ? device_array(N) : device_zeros(N), out);
@@ -169,6 +174,9 @@ int zeros_through(void (*kernel)(const int *, int *), bool unset) {
 // Only some bits of these results are undefined, as in a struct with padding.
 SCENARIO(unset_value_shifted, "uninitialized", "") {
     return zeros_through(twice, fault);
+}
+SCENARIO(unset_sum_mixed_with_a_later_load, "uninitialized", "") {
+    return zeros_through(add_and_mix, fault);
 }
 SCENARIO(unset_byte_widened, "uninitialized", "") {
     return zeros_through(widen, fault);
