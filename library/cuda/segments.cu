@@ -25,16 +25,40 @@ __device__ static uint64_t row_edges(uint64_t period, uint64_t first, unsigned c
     return bits;
 }
 
-/* How many offsets lie below `item`. A whole warp searches, with a probe a lane. */
-__device__ static uint64_t offsets_below(const Edges &edges, uint64_t item) {
-    uint64_t low = 0, high = edges.offset_count;
-    while (low < high) {
-        const uint64_t step = (high - low + WARP - 1) / WARP;
-        const uint64_t probe = low + (lane_id() + 1) * step - 1;
-        low += step * __popc(__ballot_sync(ALL_LANES, probe < high && edges.offsets[probe] < item));
-        high = min(high, low + step - 1);
+/* A search for how many offsets lie below `item`. The answer is from `low` to `high`. */
+struct Search {
+    uint64_t item, low, high;
+};
+
+__device__ static uint64_t probe_step(Search search) {
+    return (search.high - search.low + WARP - 1) / WARP;
+}
+
+__device__ static uint64_t probed_offset(const Edges &edges, Search search) {
+    const uint64_t reach = (lane_id() + 1) * probe_step(search);
+    return reach && search.low + reach <= search.high ? edges.offsets[search.low + reach - 1]
+                                                      : UINT64_MAX;
+}
+
+__device__ static Search narrowed(Search search, uint64_t probed) {
+    const uint64_t step = probe_step(search);
+    search.low += step * __popc(__ballot_sync(ALL_LANES, probed < search.item));
+    search.high = min(search.high, search.low + step - (step > 0));
+    return search;
+}
+
+/* How many offsets lie below `first`, and below `end`. A whole warp searches, with a probe a lane.
+ * The two searches share their probes until they part. */
+__device__ static ulonglong2 offsets_below(const Edges &edges, uint64_t first, uint64_t end) {
+    Search lower = {first, 0, edges.offset_count}, upper = {end, 0, edges.offset_count};
+    while (lower.low < lower.high || upper.low < upper.high) {
+        const bool together = lower.low == upper.low && lower.high == upper.high;
+        const uint64_t own = together ? 0 : probed_offset(edges, upper);
+        const uint64_t probed = probed_offset(edges, lower);
+        lower = narrowed(lower, probed);
+        upper = narrowed(upper, together ? probed : own);
     }
-    return low;
+    return {lower.low, upper.low};
 }
 
 /* The whole block calls these two. Each fills the bitmap of the tile at `first`, with the edges
@@ -42,18 +66,18 @@ __device__ static uint64_t offsets_below(const Edges &edges, uint64_t item) {
 
 __device__ static void mark_offsets(const Edges &edges, unsigned *bitmap, uint64_t first,
                                     unsigned places, unsigned run_items) {
-    __shared__ uint64_t bounds[2];
-    const unsigned warp = threadIdx.x / WARP, words = blockDim.x / WARP * run_items;
+    __shared__ ulonglong2 bounds;
+    const unsigned words = blockDim.x / WARP * run_items;
 #pragma unroll 1
     for (unsigned i = threadIdx.x; i < words + SPARE_BITMAP_WORDS; i += blockDim.x) bitmap[i] = 0;
-    if (warp < 2) {
-        const uint64_t bound = offsets_below(edges, first + warp * places);
-        if (lane_id() == 0) bounds[warp] = bound;
+    if (threadIdx.x < WARP) {
+        const ulonglong2 found = offsets_below(edges, first, first + places);
+        if (lane_id() == 0) bounds = found;
     }
     __syncthreads();
 
 #pragma unroll 1
-    for (uint64_t i = bounds[0] + threadIdx.x; i < bounds[1]; i += blockDim.x) {
+    for (uint64_t i = bounds.x + threadIdx.x; i < bounds.y; i += blockDim.x) {
         const uint64_t place = edges.offsets[i] - first;
         if (place < places) /* unless the offsets are out of order */
             atomicOr(&bitmap[place / 32], 1u << place % 32);

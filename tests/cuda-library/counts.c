@@ -75,9 +75,22 @@ static void every_form_is_one_pass(void **state G_GNUC_UNUSED) {
     }
 }
 
+/* Pairs of f64 have the widest slots, and so the least room left for a search. */
+static void a_search_of_many_offsets_adds_little(void **state G_GNUC_UNUSED) {
+    enum { COUNT = 1000000, SEGMENTS = 8000, LEAST = 32 * COUNT + 8 * SEGMENTS };
+    g_autoptr(GString) offsets = g_string_new("0");
+    for (int i = 1; i <= SEGMENTS; i++)
+        g_string_append_printf(offsets, ",%d", COUNT / SEGMENTS * i);
+    const cJSON *counters = counters_of(
+        format("--variants lookback --types f64 --ops affine --features reverse --offsets %s",
+               offsets->str));
+    assert_in_range(bytes_moved(counters), LEAST, 1.05 * LEAST);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(about_the_work_of_cub),
                                        cmocka_unit_test(one_pass_along_each_axis),
-                                       cmocka_unit_test(every_form_is_one_pass)};
+                                       cmocka_unit_test(every_form_is_one_pass),
+                                       cmocka_unit_test(a_search_of_many_offsets_adds_little)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
