@@ -44,9 +44,18 @@ static void take_offsets(selection *asked, const flags *typed) {
     g_free(offsets);
 }
 
+static bool same_written_keys(const char *a, const char *b) {
+    if (may_differ_as_labels(a, b))
+        refuse("--keys has '%.80s' and then '%.80s', which are one number but may be two keys; "
+               "write them alike, or start each with a letter",
+               a, b);
+    return same_entry(a, b);
+}
+
 static bool same_keys(const side_array *keys, uint64_t a, uint64_t b) {
     if (keys->numbers)
-        return same_entry(keys->numbers->numbers->pdata[a], keys->numbers->numbers->pdata[b]);
+        return same_written_keys(keys->numbers->numbers->pdata[a],
+                                 keys->numbers->numbers->pdata[b]);
     const void *items = g_bytes_get_data(keys->items, NULL);
     if (!ref_is_float_type(keys->type))
         return ref_integer_at(keys->type, items, a) == ref_integer_at(keys->type, items, b);

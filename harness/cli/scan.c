@@ -62,13 +62,14 @@ static void deliver(const selection *asked, const job *task, output_file *output
 static void state_error(const case_result *result) {
     if (!result->has_input_error) return;
     fflush(stdout);
-    fprintf(stderr, "scanbench: the largest error against the wide reference is %.3g",
-            result->input_error);
+    fprintf(stderr, "scanbench: the largest error against the wide reference%s is %.3g",
+            result->unchecked_items ? ", among the checked results," : "", result->input_error);
     if (result->input_error > 0)
         fprintf(stderr, ", in results of up to %.3g", result->largest_result);
     fputc('\n', stderr);
     if (result->unchecked_items)
-        warn("%" G_GUINT64_FORMAT " of the results are unchecked: they lie " UNCHECKED_WHERE,
+        warn("%" G_GUINT64_FORMAT " of the results are unchecked: they lie " UNCHECKED_WHERE
+             ". --types f64 has more room, and --variants cpu-serial keeps the items' order",
              result->unchecked_items);
 }
 

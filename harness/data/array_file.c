@@ -34,8 +34,16 @@ static bool copy_stream(int fd, const char *path, shared_bytes *copy, GError **e
     return got == 0 || refusal(error, "cannot read %s: %s", path, g_strerror(errno));
 }
 
+/* It can be read only once, but a table there may give both the items and their keys. */
+static bool open_standard_input(shared_bytes *bytes, GError **error) {
+    static shared_bytes kept;
+    if (!kept.fd && !copy_stream(STDIN_FILENO, "standard input", &kept, error)) return false;
+    *bytes = (shared_bytes){dup(kept.fd), kept.offset, kept.size};
+    return bytes->fd >= 0 || refusal(error, "cannot read standard input: %s", g_strerror(errno));
+}
+
 static bool open_bytes(const char *path, shared_bytes *bytes, GError **error) {
-    if (g_str_equal(path, "-")) return copy_stream(STDIN_FILENO, "standard input", bytes, error);
+    if (g_str_equal(path, "-")) return open_standard_input(bytes, error);
     struct stat info;
     const int fd = open(path, O_RDONLY);
     if (fd < 0 || fstat(fd, &info) != 0)

@@ -57,6 +57,8 @@ static bool read_type(const char *path, const char *header, array_file *file, bo
                    "numbers. Save %s",
                    path, dtype,
                    *code == '['          ? "one field, as a['name']"
+                   : strchr("SU", *code) ? "words as text, one a line, and numbers as "
+                                           "a.astype('float64')"
                    : strchr("mM", *code) ? "a.astype('int64')"
                                          : "a.astype('float64')");
 }

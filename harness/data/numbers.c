@@ -102,6 +102,15 @@ bool same_entry(const char *a, const char *b) {
            (keeps_its_value(a) && keeps_its_value(b) && strtold(a, NULL) == strtold(b, NULL));
 }
 
+static bool has_leading_zero(const char *number) {
+    return number[0] == '0' && g_ascii_isdigit(number[1]);
+}
+
+bool may_differ_as_labels(const char *a, const char *b) {
+    return !g_str_equal(a, b) && same_entry(a, b) &&
+           ((strchr(a, '.') && strchr(b, '.')) || has_leading_zero(a) || has_leading_zero(b));
+}
+
 /* A mask is saved as words by pandas, R and spreadsheets. */
 static const char *in_digits(const char *number) {
     if (g_ascii_strcasecmp(number, "true") == 0) return "1";

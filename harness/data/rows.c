@@ -2,6 +2,23 @@
 
 #include <csv.h>
 
+/* The first line counts for half, since it may be a heading. */
+static bool is_in_most_lines(char **lines, char separator) {
+    int balance = 0;
+    for (int weight = 1; *lines; lines++) {
+        if (!(*lines)[strspn(*lines, " \t")] || g_str_has_prefix(*lines, "# ")) continue;
+        balance += strchr(*lines, separator) ? weight : -weight;
+        weight = 2;
+    }
+    return balance > 0;
+}
+
+/* One word over lines of words, such as "New York", is the title of their only column. */
+static bool is_column_of_words(const char *text) {
+    return text[strcspn(text, " \n")] == '\n' &&
+           !g_regex_match_simple("(^|\\s)[-+.]*\\d", text, G_REGEX_RAW, 0);
+}
+
 /* A tab or a semicolon wins, since such files may have commas inside their numbers and titles. A
  * file of one column counts as parted by tabs, so that its titles and words stay whole. */
 char separator_of(const char *text, const char *title) {
@@ -9,16 +26,13 @@ char separator_of(const char *text, const char *title) {
     g_autofree char *start = g_strndup(text, 1 << 16);
     g_autofree char *bare = g_regex_replace_literal(quoted, start, -1, 0, "q", 0, NULL);
     g_auto(GStrv) lines = g_strsplit(g_strstrip(bare), "\n", -1);
-    /* The first line may be a heading, and the last may be cut short. */
-    const unsigned count = g_strv_length(lines);
-    char *line = count > 2 ? lines[count - 2] : bare;
-    for (unsigned i = count > 2 ? count - 2 : 0; i > 0 && !line[strspn(line, " \t")]; i--)
-        line = lines[i - 1];
     for (const char *each = "\t;,|"; *each; each++)
-        if (strchr(line, *each)) return *each;
+        if (is_in_most_lines(lines, *each)) return *each;
+    for (char **line = lines; *line; line++) g_strstrip(*line);
     /* A title that fills its line stands over the only column, whose cells may hold spaces. */
-    const bool alone = title && lines[0] && g_ascii_strcasecmp(g_strstrip(lines[0]), title) == 0;
-    return !alone && !strchr(bare, '\t') && strchr(g_strstrip(line), ' ') ? ' ' : '\t';
+    const bool alone =
+        (title && lines[0] && g_ascii_strcasecmp(lines[0], title) == 0) || is_column_of_words(bare);
+    return !alone && !strchr(bare, '\t') && is_in_most_lines(lines, ' ') ? ' ' : '\t';
 }
 
 typedef struct cutter {
@@ -44,9 +58,16 @@ static void end_row(int ending G_GNUC_UNUSED, void *context) {
     g_string_chunk_clear(self->cells);
 }
 
+/* In lined-up columns, a line may start right of the next one's first cell: pandas' titles do. */
+static bool lacks_first_cell(const char *line, const char *next) {
+    const size_t indent = strspn(next, " "), cell_end = indent + strcspn(next + indent, " \n");
+    return cell_end > indent && strspn(line, " ") > cell_end &&
+           g_utf8_strlen(line, -1) == g_utf8_strlen(next, (gssize)strcspn(next, "\n"));
+}
+
 /* Columns that are lined up with spaces have runs of them. */
-static char *squeeze_spaces(char *line) {
-    char *to = g_strstrip(line);
+static char *squeeze_spaces(char *line, const char *next) {
+    char *to = next && lacks_first_cell(line, next) ? g_strchomp(line) : g_strstrip(line);
     for (const char *from = line; *from; from++)
         if (*from != ' ' || from[1] != ' ') *to++ = *from;
     *to = '\0';
@@ -65,7 +86,7 @@ bool read_rows(const char *source, char *text, char separator, row_taker *take, 
     for (char *rest = text; rest && !self.refused;) {
         char *line = strsep(&rest, "\n");
         self.line++;
-        if (separator == ' ') line = squeeze_spaces(line);
+        if (separator == ' ') line = squeeze_spaces(line, rest);
         csv_parse(&parser, line, strlen(line), end_cell, end_row, &self);
         csv_parse(&parser, "\n", 1, end_cell, end_row, &self);
     }

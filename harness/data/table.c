@@ -3,6 +3,7 @@
  * Every file is read as a table: titles, if any, and then rows of values. One column is taken. If
  * none is asked for, the table must have only one, or only one row, or for pairs two columns.
  * Whatever could be read in two ways is refused. */
+#include "data/cells.h"
 #include "data/data.h"
 #include "data/rows.h"
 
@@ -27,54 +28,20 @@ typedef struct reader {
     bool by_title;
     bool marked;       /* the titles follow a "#", as numpy.savetxt writes them */
     size_t total_line; /* the last row, if it is labelled as a total */
-    GArray *worded;    /* bool: the cells of the first row of values that are words */
+    GPtrArray *above;  /* the last row of titles, or else the first of values */
 
     GString *first_row; /* that has several cells, for messages */
     unsigned first_width;
 } reader;
 
-static const char *cell_at(const GPtrArray *row, gint64 index) {
-    return index < row->len ? row->pdata[index] : NULL;
-}
-
-static unsigned filled_cells(const GPtrArray *row) {
-    unsigned filled = 0;
-    for (unsigned i = 0; i < row->len; i++) filled += *cell_at(row, i) != '\0';
-    return filled;
-}
-
 /* Titles */
-
-/* A mistyped number is none, and nor is a word for a missing one: either would be lost unseen. */
-static bool is_title(const char *text) {
-    const bool spreadsheet_error = g_regex_match_simple("^#\\S*[!?]$", text, 0, 0);
-    return !is_number(text) && !spreadsheet_error &&
-           g_regex_match_simple(
-               "^[\\W_]*+(?!(inf|infinity|nan?|n/a|null|none|true|false)([\\s,;]|$))\\pL", text,
-               G_REGEX_CASELESS, 0);
-}
-
-static bool is_comment(const GPtrArray *row) {
-    return g_str_equal(cell_at(row, 0), "#") || g_str_has_prefix(cell_at(row, 0), "# ");
-}
-
-static bool has_only_titles(const GPtrArray *row) {
-    for (unsigned i = 0; i < row->len; i++)
-        if (*cell_at(row, i) && !is_title(cell_at(row, i))) return false;
-    return true;
-}
-
-/* Whether the cells from `first` on are 0, 1, 2 and so on: pandas' titles for unnamed columns. */
-static bool counts_from_zero(const GPtrArray *row, unsigned first) {
-    for (unsigned i = first; i < row->len; i++) {
-        g_autofree char *number = g_strdup_printf("%u", i - first);
-        if (!g_str_equal(cell_at(row, i), number)) return false;
-    }
-    return row->len > 1;
-}
 
 static bool follows_blank_row(const reader *self) {
     return self->line > self->title_line + 1;
+}
+
+static bool follows_comment(const reader *self) {
+    return self->above->len && is_comment(self->above);
 }
 
 /* Above the titles may stand comments, and a heading, which has fewer cells than they, or one cell
@@ -83,19 +50,37 @@ static bool is_title_row(const reader *self) {
     const GPtrArray *row = self->row;
     if (self->value_rows || self->by_title) return false;
     if (is_comment(row)) return true;
-    const bool under_heading = self->titles == 1 && follows_blank_row(self);
+    const bool under_heading =
+        follows_comment(self) || (self->titles == 1 && follows_blank_row(self));
     if (filled_cells(row) <= self->titles && !under_heading) return false;
-    if (!*cell_at(row, 0) && counts_from_zero(row, 1)) return true;
+    if (!*cell_at(row, 0) && counts_from(row, 1, 0)) return true;
     const char *cell = cell_at(row, self->index);
     return cell && *cell ? is_title(cell) : has_only_titles(row);
 }
 
-static void take_titles(reader *self) {
-    self->heading = is_comment(self->row) || follows_blank_row(self) ? 0 : self->titles;
+static void keep_above(reader *self) {
+    g_ptr_array_set_size(self->above, 0);
+    for (unsigned i = 0; i < self->row->len; i++)
+        g_ptr_array_add(self->above, g_strdup(cell_at(self->row, i)));
+}
+
+static bool take_titles(reader *self, GError **error) {
+    const GPtrArray *row = self->row;
+    self->heading =
+        is_comment(row) || follows_comment(self) || follows_blank_row(self) ? 0 : self->titles;
     self->gap_line = 0;
-    self->titles = filled_cells(self->row);
+    self->titles = filled_cells(row);
     self->title_line = self->line;
-    self->width = cell_at(self->row, self->index) ? self->row->len : 0;
+    self->width = cell_at(row, self->index) ? row->len : 0;
+    keep_above(self);
+    const bool numbered = self->wanted && counts_from(row, 1, 0);
+    for (unsigned i = 0; numbered && i < row->len; i++)
+        if (i != self->index && g_str_equal(cell_at(row, i), self->wanted))
+            return refusal(error,
+                           "column %s may be the one at that place in %s, or the one with that "
+                           "title in line %zu; save the table with words for titles, or with none",
+                           self->wanted, self->list->source, self->line);
+    return true;
 }
 
 static bool seek_title(reader *self, GError **error) {
@@ -103,7 +88,7 @@ static bool seek_title(reader *self, GError **error) {
     unsigned exact = 0, alike = 0;
     for (unsigned i = 0; i < self->row->len; i++) {
         const char *cell = cell_at(self->row, i);
-        if (i == 0 && g_str_has_prefix(cell, "# ") && *self->wanted != '#') cell += 2;
+        if (i == 0 && *cell == '#' && *self->wanted != '#') cell += strspn(cell, "# ");
         g_autofree char *title = g_utf8_casefold(cell, -1);
         const bool same = g_str_equal(cell, self->wanted);
         if (!same && !g_str_equal(title, wanted)) continue;
@@ -121,42 +106,66 @@ static bool seek_title(reader *self, GError **error) {
                    self->line, self->list->source, self->wanted);
 }
 
-/* Titles may be numbers, such as years. Another column's word over a number hints at that. */
+/* The sign that the row above this one holds titles, whatever it has in the wanted column. */
+static bool has_word_over_number(const reader *self) {
+    for (unsigned i = 0; i < MIN(self->above->len, self->row->len); i++)
+        if (is_number(cell_at(self->row, i)) && is_title(cell_at(self->above, i))) return true;
+    return false;
+}
+
+/* As in "name,2023,2024". */
+static bool counts_after_label(const GPtrArray *row) {
+    return row->len > 2 && is_title(cell_at(row, 0)) &&
+           counts_from(row, 1, g_ascii_strtoll(cell_at(row, 1), NULL, 10));
+}
+
+/* Titles may be numbers, such as years, a column of labels may have none, and a heading may end in
+ * a comma and a year. */
 static bool first_value_may_be_title(const reader *self) {
-    bool hinted = false;
-    for (unsigned i = 0; i < MIN(self->worded->len, self->row->len); i++)
-        hinted |= g_array_index(self->worded, bool, i) && is_number(cell_at(self->row, i));
-    return hinted;
+    if (self->titles) return false;
+    const bool empty_corner = !*cell_at(self->above, 0) && *cell_at(self->row, 0);
+    const bool like_heading = strchr(cell_at(self->above, 0), ' ') &&
+                              self->line > g_array_index(self->list->lines, size_t, 0) + 1;
+    return empty_corner || like_heading || has_word_over_number(self) ||
+           (counts_after_label(self->above) && !counts_after_label(self->row));
+}
+
+/* The wanted column's title, if it was not sought and stands directly above this row. */
+static const char *title_above(const reader *self) {
+    const bool titled = self->titles && !self->by_title && !follows_blank_row(self);
+    return titled && !follows_comment(self) ? cell_at(self->above, self->index) : NULL;
 }
 
 /* Values of one column */
 
-static void add_value(reader *self, const char *cell) {
-    g_ptr_array_add(self->list->numbers, g_string_chunk_insert(self->list->cells, cell));
-    g_array_append_val(self->list->lines, self->line);
+static void add_entry(number_list *list, const char *cell, size_t line) {
+    g_ptr_array_add(list->numbers, g_string_chunk_insert(list->cells, cell));
+    g_array_append_val(list->lines, line);
 }
 
-static bool is_labelled_total(const GPtrArray *row) {
-    const char *const labels[] = {"total", "totals", "total:", "grand total", "sum"};
-    for (size_t i = 0; i < G_N_ELEMENTS(labels) && row->len > 1; i++)
-        if (g_ascii_strcasecmp(cell_at(row, 0), labels[i]) == 0) return true;
-    return false;
+static void add_value(reader *self, const char *cell) {
+    /* Keys may be words, and one that the next row repeats was no title. */
+    if (!self->list->numbers->len && g_strcmp0(title_above(self), cell) == 0)
+        add_entry(self->list, cell, self->title_line);
+    add_entry(self->list, cell, self->line);
 }
 
 static void note_first_values(reader *self) {
-    if (!self->titles && counts_from_zero(self->row, 0))
+    if (!self->titles && counts_from(self->row, 0, 0))
         warn("line %zu of %s is read as values. If it holds pandas' titles for unnamed columns, "
              "save the file with header=False",
              self->line, self->list->source);
-    for (unsigned i = 0; !self->titles && i < self->row->len; i++) {
-        const bool word = is_title(cell_at(self->row, i));
-        g_array_append_val(self->worded, word);
-    }
+    if (!self->titles) keep_above(self);
     if (self->separator != ' ') return;
     /* A mark before the titles has no column under it, and a title with spaces has only one. */
     const bool shifted = self->marked && self->row->len + 1 == self->width;
     if (shifted) self->index = MAX(self->index - 1, 0);
     if (shifted || !self->by_title) self->width = self->row->len;
+}
+
+static bool refuse_empty_cell(const reader *self, size_t line, GError **error) {
+    return refusal(error, "line %zu of %s has nothing in column '%s'", line, self->list->source,
+                   self->wanted);
 }
 
 static bool take_wanted_cell(reader *self, GError **error) {
@@ -166,15 +175,13 @@ static bool take_wanted_cell(reader *self, GError **error) {
     if (self->value_rows == 1 && first_value_may_be_title(self))
         return refusal(error,
                        "'%.80s' in line %zu of %s may be a title or a value; give the column a "
-                       "word for its title",
+                       "word for its title, or give --column a title that is no column's number",
                        (char *)list->numbers->pdata[0], g_array_index(list->lines, size_t, 0),
                        list->source);
     self->total_line = is_labelled_total(row) ? self->line : 0;
     if (!self->width) self->width = row->len;
     const char *cell = cell_at(row, self->index);
-    if (!cell || !*cell)
-        return refusal(error, "line %zu of %s has nothing in column '%s'", self->line, list->source,
-                       self->wanted);
+    if (!cell || !*cell) return refuse_empty_cell(self, self->line, error);
     const bool more = row->len > self->width && *cell_at(row, (gint64)self->width);
     /* Between spaces, a missing cell leaves no gap. */
     const bool fewer = self->separator == ' ' && row->len < self->width;
@@ -239,6 +246,9 @@ static bool has_one_column(const reader *self) {
 static bool check_rows_above(const reader *self, GError **error) {
     if (self->gap_line && has_one_column(self))
         return check_entry(self->list, "", self->gap_line, 0, false, error);
+    if (self->wanted && g_strcmp0(title_above(self), "") == 0 && !has_word_over_number(self) &&
+        !counts_from(self->above, 1, 0))
+        return refuse_empty_cell(self, self->title_line, error);
     return self->row->len > self->heading ||
            refusal(error, "line %zu of %s has more cells than those above and below it",
                    self->title_line, self->list->source);
@@ -256,31 +266,32 @@ static bool take_row(void *context, const GPtrArray *row, size_t line, GError **
     if (line == 1 && g_str_has_prefix(cell_at(row, 0), "sep=")) return true;
     if (self->wanted && self->first_width < 2) keep_first_row(self);
     if (self->wanted && self->index < 0) return seek_title(self, error);
-    if (is_title_row(self)) {
-        take_titles(self);
+    if (is_title_row(self)) return take_titles(self, error);
+    /* With several cells, it may be a row whose label starts with the mark. */
+    if (self->value_rows && is_comment(row) && (row->len == 1 || self->separator == ' '))
         return true;
-    }
     if (!self->value_rows && !check_rows_above(self, error)) return false;
     const bool taken = self->wanted ? take_wanted_cell(self, error) : take_all_cells(self, error);
     self->value_rows++;
     return taken;
 }
 
-static bool has_one_comma_alone(const char *cell) {
-    return strchr(cell, ',') && strchr(cell, ',') == strrchr(cell, ',') && !strchr(cell, '.');
-}
-
-/* "1,5" and "0,001" are fractions, and then so are their neighbours. Without any such, "1,500" may
- * be either, and stays to be refused. */
-static void read_decimal_commas(GPtrArray *cells) {
+/* One sure fraction makes its neighbours fractions too. Without any, "1,500" may be either, and
+ * stays to be refused. */
+static bool read_decimal_commas(number_list *list, GError **error) {
     bool certain = false;
-    for (unsigned i = 0; i < cells->len && !certain; i++) {
-        const char *cell = cells->pdata[i];
-        certain = has_one_comma_alone(cell) &&
-                  (strlen(strchr(cell, ',') + 1) != 3 || cell[*cell == '-'] == '0');
+    for (unsigned i = 0; i < list->numbers->len && !certain; i++)
+        certain = has_decimal_comma(list->numbers->pdata[i]);
+    for (unsigned i = 0; i < list->numbers->len && certain; i++) {
+        char *cell = list->numbers->pdata[i];
+        if (strchr(cell, '.') && is_number(cell))
+            return refusal(error,
+                           "'%.80s' in line %zu of %s has a point, in a column with decimal "
+                           "commas; save the numbers with no mark for thousands",
+                           cell, g_array_index(list->lines, size_t, i), list->source);
+        if (has_one_comma_alone(cell)) g_strdelimit(cell, ",", '.');
     }
-    for (unsigned i = 0; i < cells->len && certain; i++)
-        if (has_one_comma_alone(cells->pdata[i])) g_strdelimit(cells->pdata[i], ",", '.');
+    return true;
 }
 
 static bool check_ending(const reader *self, GError **error) {
@@ -314,7 +325,7 @@ number_list *numbers_in_text(const char *path, GBytes *contents, const char *col
         g_strdelimit(text, "[]", ' ');
 
     g_autoptr(number_list) list = number_list_new(source);
-    g_autoptr(GArray) worded = g_array_new(FALSE, FALSE, sizeof(bool));
+    g_autoptr(GPtrArray) above = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) first_row = g_string_new("");
     reader self = {.wanted = wanted,
                    .pairs = pairs,
@@ -322,12 +333,12 @@ number_list *numbers_in_text(const char *path, GBytes *contents, const char *col
                    .list = list,
                    .index = (gint64)number - 1,
                    .by_title = number == 0,
-                   .worded = worded,
+                   .above = above,
                    .first_row = first_row};
     if (!read_rows(source, text, self.separator, take_row, &self, error) ||
         !check_ending(&self, error))
         return NULL;
     /* One row such as 1,2;3,4 may as well be a matrix. */
-    if (wanted && self.separator == ';') read_decimal_commas(list->numbers);
+    if (wanted && self.separator == ';' && !read_decimal_commas(list, error)) return NULL;
     return g_steal_pointer(&list);
 }

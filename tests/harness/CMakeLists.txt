@@ -9,7 +9,7 @@ endforeach()
 # Its faults are the point.
 target_compile_options(plugin-faults PRIVATE -fno-sanitize=all)
 
-foreach(name bare checker declared files forms isolation selection scan source)
+foreach(name bare checker declared files forms isolation selection scan source text)
   scanbench_test(${name} SOURCES ${name}_test.c LIBRARIES harness LABELS sanitize
                  DEPENDS scanbench variant-cpu-serial ${plugins})
 endforeach()
