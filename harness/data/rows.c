@@ -2,12 +2,14 @@
 
 #include <csv.h>
 
-/* The first line counts for half, since it may be a heading. */
+/* The first line counts for half, since it may be a heading. One that ends in the separator
+ * outweighs the last of a list, which has none. */
 static bool is_in_most_lines(char **lines, char separator) {
     int balance = 0;
     for (int weight = 1; *lines; lines++) {
         if (!(*lines)[strspn(*lines, " \t")] || g_str_has_prefix(*lines, "# ")) continue;
-        balance += strchr(*lines, separator) ? weight : -weight;
+        const char *last = strrchr(*lines, separator);
+        balance += !last ? -weight : last[1] ? weight : 3;
         weight = 2;
     }
     return balance > 0;

@@ -33,6 +33,7 @@ static void text_is_read_as_people_save_it(void **state G_GNUC_UNUSED) {
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
         assert_refused(scan("--input", scratch_file("n.txt", refused[i][0], -1)), refused[i][1]);
 
+    assert_prints(scan("--input", scratch_file("n.txt", "[1,\n 2]", -1)), "1 3\n");
     assert_prints(scan("--ops", "affine", "--values", "2,3,5,7", "--output", "pairs.csv"), "");
     assert_string_equal(read_text(scratch_path("pairs.csv")), "2,3\n10,22\n");
     assert_prints(scan("--ops", "affine", "--input", "pairs.csv"), "2 3 20 52\n");
