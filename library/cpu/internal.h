@@ -87,7 +87,7 @@ void make_request(const sb_cpu_pool *, const sb_call *, request *);
 void write_identity(uint32_t op, uint32_t type, bool keeps_negative_zero, char *item);
 void write_one(uint32_t type, char *item);
 
-/* heads.c: where rows, segments and runs of keys begin. */
+/* heads.c: where rows and segments begin. */
 
 typedef struct head_cursor {
     size_t distance;        /* rows: from the cursor to the next head */
@@ -97,9 +97,11 @@ typedef struct head_cursor {
 } head_cursor;
 
 head_cursor heads_from(const request *, size_t position);
-/* Sets a bit for each head among the next items, and says whether there is any. Only the array's
- * last items may be less than whole words. */
-bool mark_heads(const request *, head_cursor *, size_t position, size_t count, uint64_t *words);
+/* Sets a bit for each head among the next items; those of keys are left clear, for the kernel to
+ * set. Only the array's last items may be less than whole words. */
+void mark_heads(const request *, head_cursor *, size_t position, size_t count, uint64_t *words);
+/* The index of the first head, or SIZE_MAX. */
+size_t first_marked(const uint64_t *words, size_t count);
 
 /* carries.c: a row of accumulators. */
 

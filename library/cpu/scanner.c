@@ -1,14 +1,15 @@
 /* The first stage, on any range of the array, alone or beside the second stage of another range.
  *
- * The kernels take whole batches, so the last items are read from a padded copy. No byte outside
- * the array is touched, and the results do not depend on where it lies. */
+ * The kernels take whole batches, so the last items are read from a padded copy. So are the first
+ * keys, which have none before them. No byte outside the array is touched, and the results do not
+ * depend on where it lies. */
 #include "internal.h"
 
 /* Far enough to cover the latency of memory. */
 enum { PREFETCH_BYTES = 4096 };
 
-/* The most items with heads that a kernel takes at once. Keys must stay in L1 meanwhile. */
-enum { LONGEST_TASK_ITEMS = 8192, LONGEST_KEYED_ITEMS = 2048 };
+/* The most items with heads that a kernel takes at once. */
+enum { LONGEST_TASK_ITEMS = 8192 };
 
 static source source_at(const request *r, size_t position, ptrdiff_t ahead) {
     const sb_call *call = r->call;
@@ -22,6 +23,7 @@ static source source_at(const request *r, size_t position, ptrdiff_t ahead) {
 typedef struct padded_batch {
     alignas(LINE_BYTES) char items[2 * LARGEST_BATCH_BYTES];
     char factors[LARGEST_BATCH_BYTES];
+    char keys[2 * LARGEST_BATCH_BYTES + sizeof(uint64_t)];
 } padded_batch;
 
 /* Only a total feels the padding, which must then be `item`. */
@@ -37,7 +39,7 @@ static const char *pad(const request *r, const char *items, size_t count, const 
     return copy + all;
 }
 
-/* Points a source to a copy of its next items, which are less than a batch. Identities follow them,
+/* Points a source to a copy of its next items, which are at most a batch. Identities follow them,
  * and leave the carry as it is. */
 static void pad_source(const request *r, source *from, size_t count, padded_batch *copy) {
     char item[2 * sizeof(uint64_t)];
@@ -46,6 +48,36 @@ static void pad_source(const request *r, source *from, size_t count, padded_batc
     if (!from->factors) return;
     write_one(r->call->type, item);
     from->factors = pad(r, from->factors, count, item, copy->factors);
+}
+
+static const char *key_at(const request *r, size_t position) {
+    const sb_call *call = r->call;
+    const size_t index = r->in.reverse ? call->count - 1 - position : position;
+    return (const char *)call->keys + index * call->key_bytes;
+}
+
+static bool lacks_key_before(const request *r, size_t position) {
+    return r->call->keys && position == 0;
+}
+
+/* The array's first key stands in for the one before it. That item need not be a head, as its carry
+ * is `init` anyway. */
+static key_source keys_at(const request *r, size_t position, ptrdiff_t ahead) {
+    if (!r->call->keys) return (key_source){0};
+    const size_t bytes = r->call->key_bytes;
+    return (key_source){key_at(r, position - (position > 0)), bytes,
+                        (r->in.reverse ? -ahead : ahead) * (ptrdiff_t)bytes};
+}
+
+static void pad_keys(const request *r, key_source *keys, size_t position, size_t count,
+                     padded_batch *copy) {
+    const size_t bytes = keys->bytes, all = r->batch_items * bytes;
+    memset(copy->keys, 0, all + bytes);
+    if (r->in.reverse)
+        memcpy(copy->keys + all - count * bytes, key_at(r, position + count - 1), count * bytes);
+    else
+        memcpy(copy->keys + bytes, key_at(r, position), count * bytes);
+    keys->before = memcpy(copy->keys + (r->in.reverse ? all : 0), keys->before, bytes);
 }
 
 static values item_values(const uint64_t *item) {
@@ -65,9 +97,7 @@ void start_scanner(const request *r, scanner *s, size_t begin, size_t end, const
     }
 }
 
-/* Keys are compared a whole task before its items are read. */
 size_t prefetch_items(const request *r) {
-    if (r->call->keys) return LONGEST_KEYED_ITEMS + LONGEST_KEYED_ITEMS / 4;
     return PREFETCH_BYTES >> __builtin_ctz(r->in_bytes);
 }
 
@@ -82,58 +112,49 @@ static ptrdiff_t prefetch_distance(const request *r, const scanner *s) {
     return (ptrdiff_t)(s->position + distance < s->end ? distance : distance + s->next - s->end);
 }
 
-static size_t first_bit(const uint64_t *words) {
-    size_t w = 0;
-    while (!words[w]) w++;
-    return 64 * w + __builtin_ctzll(words[w]);
-}
-
-/* In integers, since the position may lie past the end. */
-static const char *keys_to_prefetch(const request *r, size_t position) {
-    const size_t index = r->in.reverse ? r->call->count - 1 - position : position;
-    return (const char *)((uintptr_t)r->call->keys + index * r->call->key_bytes);
-}
-
 /* The heads among the items of one task. */
 typedef struct head_bits {
     uint64_t words[LONGEST_TASK_ITEMS / 64];
 } head_bits;
 
-/* For the next items, less any that make no whole batch. */
-static scan_task next_scan_task(const request *r, scanner *s, size_t count, values to,
-                                head_bits *heads) {
+static void note_first_head(scanner *s, const head_bits *heads, size_t count) {
+    if (s->first_head != SIZE_MAX) return;
+    const size_t first = first_marked(heads->words, count);
+    if (first < count) s->first_head = s->position + first;
+}
+
+/* For `count` items, from `skipped` past the scanner's position, where `to` and `heads` begin. */
+static scan_task scan_task_at(const request *r, scanner *s, size_t skipped, size_t count, values to,
+                              char *heads) {
     const ptrdiff_t ahead = prefetch_distance(r, s);
-    const bool any = r->has_heads && mark_heads(r, &s->heads, s->position, count, heads->words);
-    if (any && s->first_head == SIZE_MAX) s->first_head = s->position + first_bit(heads->words);
-    const ptrdiff_t key_step = (r->in.reverse ? -1 : 1) * (ptrdiff_t)r->call->key_bytes;
-    return (scan_task){.from = source_at(r, s->position, ahead),
-                       .to = to,
-                       .bytes = (count & -r->batch_items) * r->scalar_bytes,
+    return (scan_task){.from = source_at(r, s->position + skipped, ahead),
+                       .to = values_at(to, skipped * r->scalar_bytes),
+                       .bytes = round_up(count, r->batch_items) * r->scalar_bytes,
                        .carry = values_of(r, &s->carry),
                        .exclusive = r->exclusive,
-                       .heads = any || (r->has_heads && key_step) ? heads->words : NULL,
                        .flip = 0,
+                       .heads = heads ? heads + skipped / 8 : NULL,
                        .init = item_values(r->init),
-                       .keys = key_step ? keys_to_prefetch(r, s->position + ahead) : NULL,
-                       .key_step = key_step};
+                       .keys = keys_at(r, s->position + skipped, ahead)};
 }
 
 /* With `as_output`, the request is direct and the results are to be its output. */
 static void scan_along(const request *r, scanner *s, size_t count, values to, bool as_output) {
     head_bits heads;
-    scan_task task = next_scan_task(r, s, count, to, &heads);
-    if (as_output) task.flip = r->out.ranking.flip;
-    const size_t whole = count & -r->batch_items;
-    if (whole) r->kernels->scan(&task);
-    if (whole == count) return;
-
-    padded_batch copy;
-    if (task.heads) heads.words[0] = task.heads[whole / 64] >> whole % 64;
-    task.from = source_at(r, s->position + whole, 0);
-    pad_source(r, &task.from, count - whole, &copy);
-    task.to = values_at(to, task.bytes);
-    task.bytes = r->batch_items * r->scalar_bytes;
-    r->kernels->scan(&task);
+    if (r->has_heads) mark_heads(r, &s->heads, s->position, count, heads.words);
+    const bool any = r->has_heads && (r->call->keys || first_marked(heads.words, count) < count);
+    for (size_t done = 0, part; done < count; done += part) {
+        const size_t position = s->position + done, left = count - done;
+        const bool pads = left < r->batch_items || lacks_key_before(r, position);
+        part = pads ? min_size(left, r->batch_items) : left & -r->batch_items;
+        scan_task task = scan_task_at(r, s, done, part, to, any ? (char *)heads.words : NULL);
+        if (as_output) task.flip = r->out.ranking.flip;
+        padded_batch copy;
+        if (pads) pad_source(r, &task.from, part, &copy);
+        if (pads && r->call->keys) pad_keys(r, &task.keys, position, part, &copy);
+        r->kernels->scan(&task);
+    }
+    if (any) note_first_head(s, &heads, count);
 }
 
 static void read_items(const request *r, size_t position, size_t count, ptrdiff_t ahead,
@@ -244,14 +265,13 @@ void scan_to_output(const request *r, scanner *s) {
 
 /* How many items both stages can take in one loop. */
 static size_t fusable_items(const request *r, const scanner *s, const finisher *old) {
-    if (!s->fuses) return 0;
+    if (!s->fuses || lacks_key_before(r, s->position)) return 0;
     size_t count = min_size(s->end - s->position, old->count - old->done);
     if (old->open > old->done) count = min_size(count, old->open - old->done);
     /* Where prefetching moves on to the next range, it needs another distance. */
     const size_t left = s->end - s->position, distance = prefetch_items(r);
     if (left > distance) count = min_size(count, left - distance);
-    if (r->has_heads)
-        count = min_size(count, r->call->keys ? LONGEST_KEYED_ITEMS : LONGEST_TASK_ITEMS);
+    if (r->has_heads) count = min_size(count, LONGEST_TASK_ITEMS);
     return count & -grain(r);
 }
 
@@ -264,14 +284,16 @@ static void scan_along_behind(const request *r, scanner *s, values to, size_t do
         return;
     }
     head_bits heads;
-    scan_task fresh = next_scan_task(r, s, count, to, &heads);
-    if (r->has_heads) fresh.heads = heads.words;
+    if (r->has_heads) mark_heads(r, &s->heads, s->position, count, heads.words);
+    const scan_task fresh =
+        scan_task_at(r, s, 0, count, to, r->has_heads ? (char *)heads.words : NULL);
     const finish_task task = take_finish_task(r, old, count);
     s->fuses = r->kernels->scan_and_finish(&fresh, &task);
     if (!s->fuses) {
         r->kernels->finish(&task);
         r->kernels->scan(&fresh);
     }
+    if (r->has_heads) note_first_head(s, &heads, count);
     s->position += count;
 }
 

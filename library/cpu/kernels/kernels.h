@@ -60,6 +60,12 @@ typedef struct source {
     encoding encoding;
 } source;
 
+typedef struct key_source {
+    const char *before; /* the key before the first item's, in the order of the scan */
+    size_t bytes;       /* of a key, or 0 without keys */
+    ptrdiff_t ahead;
+} key_source;
+
 typedef struct sink {
     char *items;
     bool stream; /* past the cache, which needs `items` on a line's edge but for tiles */
@@ -73,12 +79,10 @@ typedef struct scan_task {
     size_t bytes;
     values carry; /* one item, with room for a vector: what stands to the left, and is updated */
     bool exclusive;
-    uint64_t flip;         /* for each result: this turns an integer's rank back into the integer */
-    const uint64_t *heads; /* a bit for each item that starts afresh from `init`, or NULL */
+    uint64_t flip; /* for each result: this turns an integer's rank back into the integer */
+    char *heads;   /* a bit for each item that starts afresh from `init`, or NULL */
     values init;
-    /* With `heads`: keys to prefetch for a later task, or NULL, and the step to the next. */
-    const char *keys;
-    ptrdiff_t key_step;
+    key_source keys; /* if there are any, the kernel sets `heads` from them */
 } scan_task;
 
 /* Rows to scan downward. The loop reads and writes up to a vector past the last one. */
@@ -137,9 +141,6 @@ typedef struct kernel_table {
     const kernels *kernels[FAMILIES][4]; /* for 1, 2, 4 and 8 bytes, or NULL */
     const kernels *half_sums;            /* for whole arrays of f16 or bf16, in and out, or NULL */
     void (*prepare)(void);               /* to be called once before any of them, or NULL */
-    /* Bit i says whether key i differs from key i + 1, so it reads one key more than it has bits.
-     */
-    void (*key_changes)(const char *keys, size_t key_bytes, size_t word_count, uint64_t *words);
 } kernel_table;
 
 extern const kernel_table sb_cpu_portable_kernels, sb_cpu_avx2_kernels, sb_cpu_avx512_kernels;

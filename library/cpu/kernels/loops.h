@@ -10,16 +10,17 @@ INLINE vec flush_subnormals(vec x, size_t bytes) {
     return x & (vec)(((u64s)x & UINT64_C(0x7ff) << 52) != 0);
 }
 
-INLINE uint64_t heads_of_batch(const monoid *m, const uint64_t *heads, size_t at) {
+INLINE uint64_t heads_of_batch(const monoid *m, char *heads, key_source keys, size_t at,
+                               bool reverse) {
+    const size_t first = at / m->bytes, count = BATCH_BYTES / m->bytes;
     uint64_t bits = 0;
-    memcpy(&bits, (const char *)heads + at / m->bytes / 8, BATCH_BYTES / m->bytes / 8);
+    if (__builtin_expect(keys.bytes == 0, 1)) {
+        memcpy(&bits, heads + first / 8, count / 8);
+    } else {
+        bits = heads_of_keys(keys, first, count, reverse);
+        memcpy(heads + first / 8, &bits, count / 8);
+    }
     return bits;
-}
-
-INLINE void prefetch_keys(const monoid *m, const char *keys, ptrdiff_t step, size_t at) {
-    const size_t item = at / m->bytes, per_line = LINE_BYTES / sizeof(uint64_t);
-    UNROLLED_FOR (size_t i = 0; i < BATCH_BYTES / m->bytes; i += per_line)
-        prefetch(keys, (ptrdiff_t)(item + i) * step);
 }
 
 /* The second stage, where it goes on within the loop of the first. */
@@ -48,11 +49,10 @@ INLINE void scan_batches(const monoid *m, const scan_task *task, encoding in, st
                          side_task *side) {
     const source task_from = {task->from.items, task->from.factors, task->from.ahead, in};
     source from = task_from;
-    const ptrdiff_t key_step = task->key_step;
-    const char *keys = task->keys;
+    const key_source keys = task->keys;
     const values results = task->to;
     const size_t bytes = task->bytes;
-    const uint64_t *heads = task->heads;
+    char *heads = task->heads;
     const value carry = splat_value(m, task->carry);
     pipeline p;
     start_pipeline(m, &p, carry, s.may_have_heads ? splat_value(m, task->init) : carry);
@@ -66,9 +66,7 @@ INLINE void scan_batches(const monoid *m, const scan_task *task, encoding in, st
             from = batch_at(m, task_from, at);
             if (side && at % BURST_BYTES == 0)
                 finish_beside(m, side, at, min_size(at + BURST_BYTES, bytes), s);
-            if (s.may_have_heads) p.heads[1] = heads_of_batch(m, heads, at);
-            if (s.may_have_heads && __builtin_expect(keys != NULL, 0))
-                prefetch_keys(m, keys, key_step, at);
+            if (s.may_have_heads) p.heads[1] = heads_of_batch(m, heads, keys, at, in.reverse);
         }
         if (m->family == FLOAT_AFFINE && in.conversion == AS_IS)
             p.carry.factors = flush_subnormals(p.carry.factors, m->bytes);
@@ -140,17 +138,4 @@ INLINE void finish(const monoid *m, finish_task task) {
     } else {
         finish_batches(m, task);
     }
-}
-
-INLINE uint64_t key_word(const char *keys, size_t key_bytes) {
-    uint64_t same = 0;
-    UNROLLED_FOR (size_t at = 0; at < 64 * key_bytes; at += VECTOR_BYTES)
-        same |= (uint64_t)equal_items(load(keys + at), load(keys + at + key_bytes), key_bytes)
-                << at / key_bytes;
-    return ~same;
-}
-
-static void key_changes(const char *keys, size_t key_bytes, size_t word_count, uint64_t *words) {
-    for (size_t w = 0; w < word_count; w++, keys += 64 * key_bytes)
-        words[w] = key_bytes == 4 ? key_word(keys, 4) : key_word(keys, 8);
 }

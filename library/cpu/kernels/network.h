@@ -96,17 +96,20 @@ INLINE value select_closed(const monoid *m, const pipeline *p, size_t v, unsigne
 
 /* AVX2 is slow to move anything between a vector's two groups, so one swap serves both the last
  * step and the total. That needs an operator that commutes. */
-INLINE bool swaps_groups(const monoid *m, style s) {
-    return TWO_GROUPS && !s.may_have_heads && (is_sum(m) || m->family == LEAST_RANK);
+INLINE bool swaps_groups(const monoid *m) {
+    return TWO_GROUPS && (is_sum(m) || m->family == LEAST_RANK);
 }
 
 INLINE void run_stage(const monoid *m, pipeline *p, size_t v, unsigned stage, style s) {
     const unsigned steps = steps_of(m);
     const value x = p->x[v];
-    if (swaps_groups(m, s) && stage == steps - 1) {
+    if (swaps_groups(m) && stage == steps - 1) {
         p->totals[v].terms = last_in_groups(x.terms, m->bytes);
         p->swapped[v].terms = swap_groups(p->totals[v].terms);
-    } else if (swaps_groups(m, s) && stage == steps) {
+    } else if (swaps_groups(m) && stage == steps && s.has_heads) {
+        p->x[v] = select_closed(m, p, v, steps - 1, x, combine(m, p->swapped[v], x));
+        p->totals[v] = last_of(m, p->x[v]);
+    } else if (swaps_groups(m) && stage == steps) {
         p->x[v] = blend_runs(GROUP_BYTES, combine(m, p->swapped[v], x), x);
         p->totals[v] = combine(m, p->totals[v], p->swapped[v]);
     } else if (stage == steps) {

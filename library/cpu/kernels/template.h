@@ -44,6 +44,8 @@ INLINE vec select_where_closed(uint64_t heads, size_t v, size_t bytes, unsigned 
 
 #include "network.h"
 
+#include "keys.h"
+
 #include "loops.h"
 
 #include "fused_loops.h"
@@ -124,5 +126,4 @@ const kernel_table KERNEL_TABLE = {
                 [LEAST_RANK] = {NARROW(least_i8), NARROW(least_i16), &least_i32, &least_i64},
                 [LOGSUMEXP] = {NULL, NULL, &logsumexp_f32, &logsumexp_f64}},
     .half_sums = HALF_SUMS,
-    .prepare = PREPARE_MASKS,
-    .key_changes = key_changes};
+    .prepare = PREPARE_MASKS};
