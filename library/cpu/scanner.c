@@ -60,8 +60,8 @@ static bool lacks_key_before(const request *r, size_t position) {
     return r->call->keys && position == 0;
 }
 
-/* The array's first key stands in for the one before it. That item need not be a head, as its carry
- * is `init` anyway. */
+/* The array's first key stands in for the one before it. That item need not be a head, as `init`
+ * stands before it anyway. */
 static key_source keys_at(const request *r, size_t position, ptrdiff_t ahead) {
     if (!r->call->keys) return (key_source){0};
     const size_t bytes = r->call->key_bytes;
