@@ -157,9 +157,9 @@ typedef struct scanned_runs {
 } scanned_runs;
 
 typedef struct tile_pipeline {
+    f32s carry, prefix;
     scan_task scan;
     finish_task finish;
-    f32s carry, prefix;
     scanned_runs *fresh, *behind;
     char *behind_to;
 } tile_pipeline;
