@@ -45,11 +45,12 @@ static void take_offsets(selection *asked, const flags *typed) {
 }
 
 static bool same_written_keys(const char *a, const char *b) {
-    if (may_differ_as_labels(a, b))
+    const bool same = same_entry(a, b);
+    if (same && may_differ_as_labels(a, b))
         refuse("--keys has '%.80s' and then '%.80s', which are one number but may be two keys; "
                "write them alike, or start each with a letter",
                a, b);
-    return same_entry(a, b);
+    return same;
 }
 
 static bool same_keys(const side_array *keys, uint64_t a, uint64_t b) {

@@ -31,7 +31,7 @@ bool all_integers(const number_list *self);
 GBytes *parse_numbers(const number_list *self, uint32_t type, GError **error);
 /* Whether two entries are the same word or the same number. */
 bool same_entry(const char *a, const char *b);
-/* As versions such as 1.1 and 1.10 do, and codes such as 007 and 7, although each pair is equal. */
+/* For two that are the same entry: as versions 1.1 and 1.10 do, and codes 007 and 7. */
 bool may_differ_as_labels(const char *a, const char *b);
 
 /* table.c */

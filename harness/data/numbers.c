@@ -107,7 +107,7 @@ static bool has_leading_zero(const char *number) {
 }
 
 bool may_differ_as_labels(const char *a, const char *b) {
-    return !g_str_equal(a, b) && same_entry(a, b) &&
+    return !g_str_equal(a, b) &&
            ((strchr(a, '.') && strchr(b, '.')) || has_leading_zero(a) || has_leading_zero(b));
 }
 

@@ -1,6 +1,10 @@
 /* Items and keys in text files. */
 #include "harness_test.h"
 
+static outcome scan_column(const char *text, const char *column) {
+    return scan("--input", scratch_file("t.csv", text, -1), "--column", column);
+}
+
 static void text_is_read_as_people_save_it(void **state G_GNUC_UNUSED) {
     static const char *const same[] = {"1\n-2\n3",
                                        "\uFEFF1\r\n\u22122\r\n3\r\n\r\n",
@@ -26,7 +30,7 @@ static void text_is_read_as_people_save_it(void **state G_GNUC_UNUSED) {
                                              {"1,234 5,678", "'234 5' in line 1"},
                                              {"1 000\n", "write 1000"},
                                              {"\n", "holds no numbers"},
-                                             {"1\n,\n2\n", "line 2 of"},
+                                             {"1\n,\n2\n", "',' in line 2 of"},
                                              {"\xFF\xFE"
                                               "1",
                                               "not UTF-8"}};
@@ -93,9 +97,7 @@ static void a_column_is_taken_from_a_table(void **state G_GNUC_UNUSED) {
                                              {"a;b\n1;1,500\n", "'1,500' in line 2"},
                                              {"a,b\n1,2\n\"3,4\n", "quotation"}};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
-        assert_refused(
-            scan("--input", scratch_file("table.csv", refused[i][0], -1), "--column", "2"),
-            refused[i][1]);
+        assert_refused(scan_column(refused[i][0], "2"), refused[i][1]);
 
     const char *table = scratch_file("table.csv", "who,n\nann,1\nann,2\nbob,3\n", -1);
     assert_prints(scan("--input", table, "--column", "n", "--keys", table, "--key-column", "who"),
@@ -115,25 +117,17 @@ static void tables_are_read_as_numpy_and_pandas_save_them(void **state G_GNUC_UN
                                           {"a;b\n1;0,125\n", "b", "0.125\n"},
                                           {"a,b\n1,True\n2,FALSE\n3,true\n", "b", "1 1 2\n"}};
     for (size_t i = 0; i < G_N_ELEMENTS(read); i++)
-        assert_prints(
-            scan("--input", scratch_file("t.csv", read[i][0], -1), "--column", read[i][1]),
-            read[i][2]);
+        assert_prints(scan_column(read[i][0], read[i][1]), read[i][2]);
     static const char *const refused[][2] = {{"first name a b\nann 1 2\n", "fewer cells"},
                                              {"a b\n1 2\n3\n", "fewer cells"},
                                              {"a\n1\n\"\"\n3\n", "nothing in column"}};
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++)
-        assert_refused(scan("--input", scratch_file("t.csv", refused[i][0], -1), "--column", "a"),
-                       refused[i][1]);
-    assert_contains(scan("--input", scratch_file("t.csv", "0,1\n5,6\n", -1), "--column", "2").err,
-                    "header=False");
+        assert_refused(scan_column(refused[i][0], "a"), refused[i][1]);
+    assert_contains(scan_column("0,1\n5,6\n", "2").err, "header=False");
     assert_prints(scan("--input", scratch_file("t.txt", "# made by me\n# n\n1\n2\n", -1)), "1 3\n");
     assert_prints(scan("--values", "1,2,3", "--key-column", "city", "--keys",
                        scratch_file("t.csv", "city\nNew York\nNew York\nNew Delhi\n", -1)),
                   "1 3 3\n");
-}
-
-static outcome scan_column(const char *text, const char *column) {
-    return scan("--input", scratch_file("t.csv", text, -1), "--column", column);
 }
 
 static void no_title_is_summed_and_no_value_is_dropped(void **state G_GNUC_UNUSED) {
