@@ -105,6 +105,15 @@ static void an_unusable_plugin_is_refused(void **state G_GNUC_UNUSED) {
                    "does not export the symbol scanbench_variant");
 }
 
+/* Half an exit handler could leave half a file, such as a plugin's coverage data. */
+static void a_worker_that_will_be_killed_begins_no_exit(void **state G_GNUC_UNUSED) {
+    g_setenv("FLAW", "slow-exit", TRUE);
+    const outcome list = run(SCANBENCH, "list", "--plugin", LOADING);
+    assert_status(list, 0);
+    assert_contains(list.out, "loads");
+    assert_string_equal(list.err, "");
+}
+
 static GPid start(const char *const *argv) {
     GPid pid = 0;
     assert_true(g_spawn_async(scratch_path(""), (char **)argv, NULL,
@@ -282,6 +291,7 @@ int main(void) {
         cmocka_unit_test(skipping_work_earns_no_time),
         cmocka_unit_test(a_death_while_loading_gets_a_verdict),
         cmocka_unit_test(an_unusable_plugin_is_refused),
+        cmocka_unit_test(a_worker_that_will_be_killed_begins_no_exit),
         cmocka_unit_test(killing_the_harness_leaves_no_process),
         cmocka_unit_test(cases_of_one_size_take_turns),
         cmocka_unit_test(a_sample_can_take_several_turns),

@@ -12,12 +12,27 @@ static int flaw_is(const char *name) {
     return flaw && strcmp(flaw, name) == 0;
 }
 
+static void exit_slowly(void) {
+    puts("exit begun");
+    pause();
+}
+
+/* A kill then comes late, as on a busy machine. */
+static void delay_supervisor(void) {
+    const pid_t supervisor = getppid();
+    kill(supervisor, SIGSTOP);
+    if (fork() > 0) return;
+    usleep(300000);
+    _exit(kill(supervisor, SIGCONT));
+}
+
 __attribute__((constructor)) static void on_load(void) {
     if (flaw_is("crash")) raise(SIGSEGV);
     if (flaw_is("abort")) abort();
     if (flaw_is("exit")) _exit(0);
     while (flaw_is("hang")) pause();
     while (flaw_is("flood")) printf("%999s\n", "flood");
+    if (flaw_is("slow-exit") && atexit(exit_slowly) == 0) delay_supervisor();
 }
 
 const sb_variant *scanbench_variant(uint32_t index) {
