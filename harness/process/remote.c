@@ -219,9 +219,10 @@ job_answer *remote_ask(remote *self, const job *task, double timeout_seconds) {
 
 int remote_end(remote *self, double patience_seconds) {
     /* The end of this pipe starts the worker's exit handlers, which a kill would cut short. */
-    if (patience_seconds > 0) close(self->pipes.in);
+    const bool kills_at_once = patience_seconds <= 0 || interrupted();
+    if (!kills_at_once) close(self->pipes.in);
     const int status = end_process(self, patience_seconds);
-    if (patience_seconds <= 0) close(self->pipes.in);
+    if (kills_at_once) close(self->pipes.in);
     drain_prints(self);
     close(self->pipes.out);
     close(self->pipes.err);

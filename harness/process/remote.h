@@ -28,8 +28,8 @@ void remote_give_turn(remote *self);
 /* Sends a job that takes no turns, and awaits it. An interrupt makes the answer an error. */
 job_answer *remote_ask(remote *self, const job *task, double timeout_seconds);
 
-/* Lets the worker end by itself for up to that long; with 0 it is killed before it begins to.
- * Returns as end_supervised does. */
+/* Lets the worker end by itself for up to that long; with 0, or after an interrupt, it is killed
+ * before it begins to. Returns as end_supervised does. */
 int remote_end(remote *self, double patience_seconds);
 
 /* Starts a worker for this one job. */

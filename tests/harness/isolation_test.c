@@ -105,15 +105,6 @@ static void an_unusable_plugin_is_refused(void **state G_GNUC_UNUSED) {
                    "does not export the symbol scanbench_variant");
 }
 
-/* Half an exit handler could leave half a file, such as a plugin's coverage data. */
-static void a_worker_that_will_be_killed_begins_no_exit(void **state G_GNUC_UNUSED) {
-    g_setenv("FLAW", "slow-exit", TRUE);
-    const outcome list = run(SCANBENCH, "list", "--plugin", LOADING);
-    assert_status(list, 0);
-    assert_contains(list.out, "loads");
-    assert_string_equal(list.err, "");
-}
-
 static GPid start(const char *const *argv) {
     GPid pid = 0;
     assert_true(g_spawn_async(scratch_path(""), (char **)argv, NULL,
@@ -129,6 +120,22 @@ static GPid start(const char *const *argv) {
 static bool file_holds(const char *name, const char *text) {
     g_autofree char *contents = NULL;
     return g_file_get_contents(scratch_path(name), &contents, NULL, NULL) && strstr(contents, text);
+}
+
+/* Half an exit handler could leave half a file, such as a plugin's coverage data. */
+static void a_worker_that_will_be_killed_begins_no_exit(void **state G_GNUC_UNUSED) {
+    g_setenv("FLAW", "slow-exit", TRUE);
+    assert_status(run(SCANBENCH, "list", "--plugin", LOADING), 0);
+    assert_false(file_holds("exit-begun", ""));
+
+    const GPid harness =
+        start((const char *[]){SCANBENCH, "check", "--plugin", LOADING, "--plugin", UNRULY,
+                               "--variants", "loads,always-hangs", "--modes", "inclusive",
+                               "--sizes", "9", "--jobs", "2", "--out", "interrupted.json", NULL});
+    assert_soon(file_holds("interrupted.json", "\"pass\""));
+    kill(harness, SIGINT);
+    waitpid(harness, NULL, 0);
+    assert_false(file_holds("exit-begun", ""));
 }
 
 static void killing_the_harness_leaves_no_process(void **state G_GNUC_UNUSED) {

@@ -1,4 +1,5 @@
 /* A plugin that goes wrong while it is loaded, in the way that the variable FLAW names. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +14,7 @@ static int flaw_is(const char *name) {
 }
 
 static void exit_slowly(void) {
-    puts("exit begun");
+    close(creat("exit-begun", 0600));
     pause();
 }
 
